@@ -1,0 +1,3 @@
+from nam_prof.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Figures to text, pages and trace files."""

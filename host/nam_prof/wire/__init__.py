@@ -1,0 +1,1 @@
+"""Bytes to records: the only user of construct."""

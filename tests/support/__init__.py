@@ -1,0 +1,1 @@
+"""What the tests share: builders, emulators and stand-ins."""
