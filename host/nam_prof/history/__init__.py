@@ -1,0 +1,1 @@
+"""Results across commits: their CSV, their store, and the rules that judge them."""
