@@ -1,0 +1,185 @@
+"""ITM and DWT packets (Armv7-M ARM, appendix D4), found and sorted in bulk.
+
+Extension packets can select a page of stimulus ports. Cortex-M cores have only the first page, so
+we count them and go on: obeying one would let a damaged byte silence the stream.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from itertools import accumulate
+from math import isqrt
+
+import numpy as np
+from numpy.typing import NDArray
+
+Bytes = NDArray[np.uint8]
+Positions = NDArray[np.intp]
+
+TEXT_PORT = 0
+STREAM_PORT = 1
+
+_PC_SAMPLE = 0x17
+_SINGLE_HEADERS = {
+    0x00: "zeros",
+    0x80: "syncs",  # the byte that ends a run of zeros
+    0x70: "overflows",
+    0x94: "timestamps",  # global, low bits
+    0xB4: "timestamps",  # global, high bits
+    0x05: "counter_wraps",
+    0x1D: "counter_wraps",  # of Armv8.1-M's performance monitor
+    0x0E: "exceptions",
+    0x15: "sleeps",
+    _PC_SAMPLE: "pcs",
+}
+_PAYLOAD_BYTES = (0, 1, 2, 4)  # by the low two bits of a source packet's header
+_CONTINUES = 0x80
+_LONGEST_PACKET = 7
+_WIDEST_LANE = 255 - _LONGEST_PACKET  # so that a place in a lane fits a byte
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """What a stretch of trace held. Each number counts packets, unless it says otherwise."""
+
+    stream: bytes = b""
+    text: bytes = b""
+    pcs: NDArray[np.uint32] = field(default_factory=lambda: np.empty(0, np.uint32))
+    sleeps: int = 0  # samples that found the core asleep
+    overflows: int = 0  # each stands for one or more packets that the chip had to drop
+    other_ports: int = 0
+    exceptions: int = 0
+    data_traces: int = 0
+    counter_wraps: int = 0
+    timestamps: int = 0
+    extensions: int = 0
+    syncs: int = 0
+    invalid: int = 0  # bytes that start no known packet
+    slips: int = 0  # times that the TPIU framing was lost and found again
+
+    @staticmethod
+    def join(parts: Sequence["Trace"]) -> "Trace":
+        counts = (each.name for each in fields(Trace) if each.type is int)
+        return Trace(
+            b"".join(part.stream for part in parts),
+            b"".join(part.text for part in parts),
+            np.concatenate([part.pcs for part in (Trace(), *parts)]),
+            *(sum(getattr(part, name) for part in parts) for name in counts),
+        )
+
+
+def _kind(header: int) -> str:
+    """The field of `Trace` that a packet goes to."""
+    if header in _SINGLE_HEADERS:
+        return _SINGLE_HEADERS[header]
+    address, hardware = header >> 3, header & 4
+    if header & 3 and hardware:
+        return "data_traces" if 8 <= address <= 23 else "invalid"
+    if header & 3:
+        return {TEXT_PORT: "text", STREAM_PORT: "stream"}.get(address, "other_ports")
+    if header & 8:
+        return "extensions"
+    return "timestamps" if not hardware and header >> 6 != 0b10 else "invalid"
+
+
+def _most_continuations(header: int) -> int:
+    if _kind(header) in ("timestamps", "extensions"):
+        return 6 if header == 0xB4 else 4
+    return 0
+
+
+def _headers_of(*kinds: str) -> NDArray[np.bool_]:
+    return np.array([kind in kinds for kind in _KINDS])
+
+
+_KINDS = [_kind(header) for header in range(256)]
+_FIXED_LENGTHS = bytes(
+    1 if kind == "invalid" else 1 + _PAYLOAD_BYTES[header & 3] for header, kind in enumerate(_KINDS)
+)
+_MOST_CONTINUATIONS = bytes(map(_most_continuations, range(256)))
+_IS_PAYLOAD = np.arange(4) < np.array(_PAYLOAD_BYTES)[:, np.newaxis]
+_INVALID = _headers_of("invalid")
+_USUAL = _headers_of("stream", "text", "pcs", "sleeps", "overflows", "exceptions")
+_STREAM = _headers_of("stream")
+_TEXT = _headers_of("text")
+
+
+class Packets:
+    """The whole packets in bytes that begin with a header."""
+
+    def __init__(self, data: bytes) -> None:
+        self._data = data + bytes(4)  # so that a word can be read after any position
+        lengths = _lengths(data)
+        self._starts = _chain(lengths)
+        self._ends = self._starts + lengths[self._starts]
+        self._headers = np.frombuffer(self._data, np.uint8)[self._starts]
+
+    def faults(self) -> Positions:
+        """Where a byte starts no known packet."""
+        return self._starts[_INVALID.take(self._headers)]
+
+    def oddities(self) -> int:
+        """Signs of misreading: firmware uses a few headers over and over, and never pads."""
+        counts = np.bincount(self._headers, minlength=256)
+        return int(np.count_nonzero(counts) + np.count_nonzero(counts[~_USUAL]) + counts[0])
+
+    def until(self, end: int) -> tuple[Trace, bytes]:
+        """The packets before `end`, and the first bytes of one that it cuts."""
+        whole = int(np.searchsorted(self._ends, end, "right"))
+        starts, headers = self._starts[:whole], self._headers[:whole]
+        counts: Counter[str] = Counter()
+        for kind, count in zip(_KINDS, np.bincount(headers, minlength=256).tolist(), strict=True):
+            counts[kind] += count
+        for kind in ("stream", "text", "pcs", "zeros"):
+            del counts[kind]
+        # The four bytes after each position, as one word.
+        words = np.ndarray(len(self._data) - 4, "<u4", self._data, offset=1, strides=(1,))
+
+        def payload(port: NDArray[np.bool_]) -> bytes:
+            chosen = np.flatnonzero(port.take(headers))
+            filled = _IS_PAYLOAD.take(headers[chosen] & 3, axis=0).ravel()
+            return bytes(words[starts[chosen]].view(np.uint8)[filled])
+
+        pcs = words[starts[headers == _PC_SAMPLE]]
+        rest = self._data[self._ends[whole - 1] if whole else 0 : end]
+        return Trace(payload(_STREAM), payload(_TEXT), pcs, **counts), rest
+
+
+def _lengths(data: bytes) -> Bytes:
+    """For each byte, the length of the packet that it would start."""
+    lengths = np.frombuffer(bytearray(data).translate(_FIXED_LENGTHS), np.uint8)
+    most = np.frombuffer(data.translate(_MOST_CONTINUATIONS), np.uint8)
+    continues = np.frombuffer(data + bytes(_LONGEST_PACKET), np.uint8) >= _CONTINUES
+    growing = np.ones(len(data), np.bool_)
+    for taken in range(_LONGEST_PACKET - 1):
+        growing &= continues[taken : taken + len(data)] & (most > taken)
+        lengths += growing.view(np.uint8)
+    return lengths
+
+
+def _chain(lengths: Bytes) -> Positions:
+    """The positions that one reaches from 0 by stepping each one's length.
+
+    Each step depends on the last, so the input is cut into lanes that are walked side by side.
+    A packet may reach up to 6 bytes into the next lane. Walking backwards tells, for each such
+    way into a lane, how far its last packet reaches out. A short loop joins those answers up,
+    and then every lane can be walked forwards from its true start.
+    """
+    width = min(1 + isqrt(len(lengths)) // 7, _WIDEST_LANE)
+    lanes = np.append(lengths, np.ones(-len(lengths) % width, np.uint8)).reshape(-1, width)
+    columns = np.ascontiguousarray(lanes.T)
+
+    # Nibble n: the reach out of the lane if a packet starts n bytes from here.
+    reaches = np.full(len(lanes), 0x6543210, np.uint32)
+    for shifts in (columns[::-1] - 1) * 4:
+        nibbles = reaches >> shifts.astype(np.uint32)
+        nibbles &= 15
+        reaches <<= 4
+        reaches |= nibbles
+
+    entries = accumulate(reaches[:-1].tolist(), lambda at, reach: reach >> 4 * at & 15, initial=0)
+    upcoming = np.frombuffer(bytearray(entries), np.uint8)[: len(lanes)]
+    is_start = np.empty(columns.shape, np.bool_)
+    for at, column in enumerate(columns):
+        upcoming += column * np.equal(upcoming, at, out=is_start[at]).view(np.uint8)
+    return np.flatnonzero(is_start.T.ravel()[: len(lengths)])

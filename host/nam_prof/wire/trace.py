@@ -1,0 +1,189 @@
+"""Decodes what an SWO pin sends: ITM packets, bare or in TPIU frames.
+
+Real streams seldom have sync packets, so the decoder tries every way of reading the first bytes,
+and takes the one that meets the fewest surprises. It reads on that way until it meets a fault, and
+then tries them all again from there. Every choice is made at a position that the bytes themselves
+fix, which is why the result does not depend on how they arrive.
+"""
+
+import numpy as np
+
+from nam_prof.wire import tpiu
+from nam_prof.wire.itm import Bytes, Packets, Trace
+from nam_prof.wire.tpiu import FRAME_BYTES
+
+__all__ = ["Trace", "TraceDecoder"]
+
+# A way of reading: how many bytes come before the first whole frame, or None for no frames.
+_Phase = int | None
+
+# Bytes held back for a choice: the same number of frames at every phase, doubled while unclear.
+_PHASE_BYTES = FRAME_BYTES - 1
+_SMALLEST_SAMPLE_BYTES = 2 * FRAME_BYTES + _PHASE_BYTES
+_LARGEST_SAMPLE_BYTES = 16 * FRAME_BYTES + _PHASE_BYTES
+
+# Surprise is counted in oddities.
+_SURPRISE_PER_FAULT = 4
+_SURPRISE_PER_UNREAD_BYTE = 0.25
+_CLEAR_LEAD = 6
+_CLEAN_SURPRISE_PER_BYTE = 0.25
+
+# Choosing is slow, so faults right after a choice pass, for longer and longer if they persist.
+_MOST_GRACE_BYTES = 1 << 16
+
+# Work past a fault is wasted, so steps start small and grow while there is none.
+_SMALLEST_STEP_BYTES = 1 << 12
+_LARGEST_STEP_BYTES = 1 << 20
+
+
+class TraceDecoder:
+    """Streaming, in bounded memory. It may start anywhere, and recovers from lost bytes."""
+
+    def __init__(self) -> None:
+        self.framed: bool | None = None
+        """Whether the bytes come in TPIU frames. None until enough of them have come."""
+
+        self._raw = bytearray()
+        self._choosing = True
+        self._sample_bytes = _SMALLEST_SAMPLE_BYTES
+        self._bytes_since_choice = 0
+        self._grace_bytes = 0
+        self._bytes_to_skip = 0
+        self._source = 0
+        self._cut_frame = b""
+        self._cut_packet = b""
+
+    def feed(self, data: bytes) -> Trace:
+        """What these bytes complete. A choice holds back 47 bytes, or up to 271 if unclear."""
+        self._raw += data
+        return self._drain(final=False)
+
+    def finish(self) -> Trace:
+        """What was still held back when the input ended."""
+        return self._drain(final=True)
+
+    def _drain(self, final: bool) -> Trace:
+        parts = []
+        while self._raw:
+            step = self._choose if self._choosing else self._read
+            if (part := step(final)) is None:
+                break
+            parts.append(part)
+        return Trace.join(parts)
+
+    def _choose(self, final: bool) -> Trace | None:
+        if len(self._raw) < self._sample_bytes and not final:
+            return None
+        sample = bytes(self._raw[: self._sample_bytes])
+        surprises = _surprises(sample)
+        phase = min(surprises, key=surprises.__getitem__)
+        is_clear = _is_clear(sorted(surprises.values()), len(sample))
+        if not is_clear and self._sample_bytes < _LARGEST_SAMPLE_BYTES:
+            self._sample_bytes = 2 * self._sample_bytes - _PHASE_BYTES
+            return Trace()
+
+        framed = phase is not None
+        slipped = self.framed is not None and (framed != self.framed or bool(phase))
+        if slipped:
+            self._cut_packet = b""
+        if phase is not None:
+            self._bytes_to_skip = phase
+            self._source = tpiu.likely_source(_whole_frames(_without_syncs(sample)[phase:]))
+        persists = self._bytes_since_choice < self._grace_bytes + _LARGEST_SAMPLE_BYTES
+        longer = min(2 * self._grace_bytes, _MOST_GRACE_BYTES) if persists else 0
+        self._grace_bytes = max(longer, 2 * FRAME_BYTES)
+        self.framed, self._choosing, self._bytes_since_choice = framed, False, 0
+        return Trace(slips=int(slipped))
+
+    def _read(self, final: bool) -> Trace | None:
+        size = min(max(self._bytes_since_choice, _SMALLEST_STEP_BYTES), _LARGEST_STEP_BYTES)
+        raw = bytes(self._raw[:size])
+        if not self.framed:
+            return self._read_packets(raw)
+        if not final or len(raw) < len(self._raw):
+            # These may be the start of a sync packet.
+            raw = raw[:-3] + raw[-3:].rstrip(tpiu.SYNC[:1])
+        return self._read_frames(raw) if raw else None
+
+    def _read_packets(self, raw: bytes) -> Trace:
+        carried = len(self._cut_packet)
+        packets = Packets(self._cut_packet + raw)
+        faults = packets.faults() - carried
+        faults = faults[faults >= self._grace_bytes - self._bytes_since_choice]
+        end = int(faults[0]) if len(faults) else len(raw)
+        trace, self._cut_packet = packets.until(carried + end)
+        self._advance(end, faulty=bool(len(faults)))
+        return trace
+
+    def _read_frames(self, raw: bytes) -> Trace:
+        array = np.frombuffer(raw, np.uint8)
+        kept = tpiu.not_sync(array)
+        kept, skipped = kept[self._bytes_to_skip :], kept[: self._bytes_to_skip]
+        self._bytes_to_skip -= len(skipped)
+        stripped = np.append(np.frombuffer(self._cut_frame, np.uint8), array[kept])
+        raw_ends = kept[FRAME_BYTES - 1 - len(self._cut_frame) :: FRAME_BYTES] + 1
+
+        frames = _whole_frames(stripped)
+        unframed = tpiu.unframe(frames, self._source)
+        carried = len(self._cut_packet)
+        packets = Packets(self._cut_packet + unframed.data)
+        faults = np.append(unframed.faults, unframed.positions[packets.faults() - carried])
+        faulty = faults // FRAME_BYTES
+        faulty = faulty[raw_ends[faulty] > self._grace_bytes - self._bytes_since_choice]
+
+        end = int(faulty.min()) * FRAME_BYTES if len(faulty) else len(frames)
+        trace, self._cut_packet = packets.until(
+            carried + int(np.searchsorted(unframed.positions, end))
+        )
+        self._source = unframed.source
+        self._cut_frame = stripped[end : end + FRAME_BYTES].tobytes()
+        self._advance(int(raw_ends[faulty.min()]) if len(faulty) else len(raw), bool(len(faulty)))
+        return trace
+
+    def _advance(self, size: int, faulty: bool) -> None:
+        del self._raw[:size]
+        self._bytes_since_choice += size
+        if faulty:
+            self._raw[:0], self._cut_frame = self._cut_frame, b""
+            self._choosing = True
+            self._sample_bytes = _SMALLEST_SAMPLE_BYTES
+
+
+def _without_syncs(raw: bytes) -> Bytes:
+    array = np.frombuffer(raw, np.uint8)
+    return array[tpiu.not_sync(array)]
+
+
+def _whole_frames(stripped: Bytes) -> Bytes:
+    return stripped[: len(stripped) - len(stripped) % FRAME_BYTES]
+
+
+def _surprises(sample: bytes) -> dict[_Phase, float]:
+    """How badly each way of reading fits. Of equals, the first is to be preferred."""
+    surprises: dict[_Phase, float] = {None: _surprise(Packets(sample))}
+    stripped = _without_syncs(sample)
+    before, sync, _ = sample.rpartition(tpiu.SYNC)
+    if sync:
+        phases = [len(_without_syncs(before)) % FRAME_BYTES]
+    else:
+        phases = list(range(min(FRAME_BYTES, len(stripped) - FRAME_BYTES + 1)))
+    for phase in phases:
+        frames = _whole_frames(stripped[phase:])
+        unframed = tpiu.unframe(frames, tpiu.likely_source(frames))
+        surprises[phase] = (
+            _SURPRISE_PER_FAULT * len(unframed.faults)
+            + unframed.oddities
+            + _surprise(Packets(unframed.data))
+            + _SURPRISE_PER_UNREAD_BYTE * (len(stripped) - len(frames))
+        )
+    return surprises
+
+
+def _surprise(packets: Packets) -> int:
+    return _SURPRISE_PER_FAULT * len(packets.faults()) + packets.oddities()
+
+
+def _is_clear(ranked: list[float], sample_bytes: int) -> bool:
+    best, *others = ranked
+    fits = best <= _CLEAN_SURPRISE_PER_BYTE * sample_bytes
+    return fits and all(other >= best + _CLEAR_LEAD for other in others)
