@@ -1,0 +1,71 @@
+"""A model's heap at the buffer sizes asked for, and how it stands against a budget."""
+
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from nam_prof.memory import sizeof
+from nam_prof.memory.heap import Part
+from nam_prof.memory.model import Model
+from nam_prof.memory.nam_file import NamFile
+
+DEFAULT_BUFFER_SIZE = 48
+MAX_BUFFER_SIZE = 2**31 - 1  # the library takes an int
+_ADDRESS_SPACE_BYTES = 2**32
+
+
+@dataclass(frozen=True)
+class Budget:
+    """`largest_buffer_size` is None where not even one sample fits."""
+
+    limit_bytes: int
+    fits: bool
+    largest_buffer_size: int | None
+
+
+@dataclass(frozen=True)
+class ModelMemory:
+    """What a .nam model needs. Of several buffer sizes, `total_bytes` is for the largest."""
+
+    architecture: str
+    weight_count: int
+    weight_bytes: int
+    receptive_field: int | None
+    multiply_adds_per_sample: int
+    buffer_size: int
+    total_bytes: int
+    heaps: Mapping[int, Part]  # by buffer size, ascending
+    budget: Budget | None
+    warnings: tuple[str, ...]
+
+
+def estimate(file: NamFile, buffer_sizes: Sequence[int], budget_bytes: int | None) -> ModelMemory:
+    heaps = {size: file.model.heap(size) for size in sorted(set(buffer_sizes))}
+    largest = max(heaps)
+    cost = heaps[largest].cost
+    warnings = list(file.warnings)
+    if cost.total_bytes >= _ADDRESS_SPACE_BYTES:
+        warnings.append("the model needs more memory than a 32-bit target can address.")
+    budget = None
+    if budget_bytes is not None:
+        fits = cost.total_bytes <= budget_bytes
+        budget = Budget(budget_bytes, fits, _largest_buffer_size(file.model, budget_bytes))
+    return ModelMemory(
+        architecture=file.architecture,
+        weight_count=cost.weight_count,
+        weight_bytes=cost.weight_count * sizeof.FLOAT,
+        receptive_field=file.model.receptive_field,
+        multiply_adds_per_sample=cost.multiply_adds,
+        buffer_size=largest,
+        total_bytes=cost.total_bytes,
+        heaps=heaps,
+        budget=budget,
+        warnings=tuple(warnings),
+    )
+
+
+def _largest_buffer_size(model: Model, budget_bytes: int) -> int | None:
+    """No allocation shrinks as the buffer grows, so a bisection finds it."""
+    sizes = range(1, MAX_BUFFER_SIZE + 1)
+    fitting = bisect_right(sizes, budget_bytes, key=lambda size: model.heap(size).cost.total_bytes)
+    return fitting or None

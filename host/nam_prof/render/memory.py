@@ -1,0 +1,179 @@
+"""The memory of a model or of firmware, for a terminal and as JSON."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from nam_prof.memory import sizeof
+from nam_prof.memory.estimate import MAX_BUFFER_SIZE, Budget, ModelMemory
+from nam_prof.memory.firmware import FirmwareMemory
+from nam_prof.memory.heap import Cost, Part
+from nam_prof.text import counted, printable
+
+SCHEMA = 1
+_COST_HEADINGS = ("Weights", "Buffers", "Bookkeeping", "Total")
+_SYMBOL_CHARACTERS = 90
+
+
+def to_json(memory: ModelMemory | FirmwareMemory) -> dict[str, object]:
+    if isinstance(memory, FirmwareMemory):
+        return {"schema": SCHEMA, "kind": "firmware", **asdict(memory)}
+    return {
+        "schema": SCHEMA,
+        "kind": "model",
+        "nam_version": sizeof.NAM_VERSION,
+        "nam_commit": sizeof.NAM_COMMIT,
+        **vars(memory),
+        "heaps": [{"buffer_size": size, **_part_json(top)} for size, top in memory.heaps.items()],
+        "budget": asdict(memory.budget) if memory.budget else None,
+    }
+
+
+def _part_json(part: Part) -> dict[str, object]:
+    return {
+        "name": part.name,
+        "total_bytes": part.cost.total_bytes,
+        **vars(part.cost),
+        "parts": [_part_json(inner) for inner in part.parts],
+    }
+
+
+def to_terminal(memory: ModelMemory | FirmwareMemory) -> RenderableType:
+    """Details first, so that the answer is what stays on the screen."""
+    blocks = _firmware(memory) if isinstance(memory, FirmwareMemory) else _model(memory)
+    return Group(*[item for block in blocks for item in ("", block)][1:])
+
+
+def _model(memory: ModelMemory) -> Iterator[RenderableType]:
+    heap = memory.heaps[memory.buffer_size]
+    tree = _table(f"Bytes at buffer size {memory.buffer_size:,}", *_COST_HEADINGS)
+    for label, part in _branches(heap):
+        tree.add_row(label, *_cost_cells(part.cost), style=None if _is_end(part) else "bold")
+    yield tree
+
+    if components := _layer_components(heap):
+        table = _table("All layers, by component", *_COST_HEADINGS)
+        for name, cost in sorted(components.items(), key=lambda item: -item[1].total_bytes):
+            table.add_row(name, *_cost_cells(cost))
+        yield table
+
+    field = memory.receptive_field
+    yield Text(
+        f"{heap.name}: {counted(memory.weight_count, 'weight')} in {memory.weight_bytes:,} bytes, "
+        f"{counted(memory.multiply_adds_per_sample, 'multiply-add')} per sample\n"
+        f"Receptive field: {'unbounded' if field is None else counted(field, 'sample')}"
+    )
+    totals = (
+        f"Heap at buffer size {size:,}: {_size(part.cost.total_bytes)}"
+        for size, part in memory.heaps.items()
+    )
+    yield Group(
+        Text("\n".join(totals), style="bold"),
+        Text(
+            f"For NeuralAmpModelerCore {sizeof.NAM_VERSION} ({sizeof.NAM_COMMIT}) on 32-bit Arm, "
+            "once the model runs.\nParsing its JSON on the target takes more for a moment.",
+            style="dim",
+        ),
+    )
+    if memory.budget:
+        yield _verdict(memory, memory.budget)
+
+
+def _is_end(part: Part) -> bool:
+    return part.is_layer or not part.parts
+
+
+def _branches(part: Part, stem: str = "", indent: str = "") -> Iterator[tuple[str, Part]]:
+    yield stem + part.name, part
+    for inner in () if _is_end(part) else part.parts:
+        fork, onward = ("└ ", "  ") if inner is part.parts[-1] else ("├ ", "│ ")
+        yield from _branches(inner, indent + fork, indent + onward)
+
+
+def _layer_components(heap: Part) -> dict[str, Cost]:
+    sums: defaultdict[str, Cost] = defaultdict(Cost)
+    for _, part in _branches(heap):
+        for component in part.parts if part.is_layer else ():
+            sums[component.name] += component.cost
+    return sums
+
+
+def _cost_cells(cost: Cost) -> list[str]:
+    sizes = (cost.held_weight_bytes, cost.buffer_bytes, cost.bookkeeping_bytes, cost.total_bytes)
+    return [_cell(size) for size in sizes]
+
+
+def _verdict(memory: ModelMemory, budget: Budget) -> Text:
+    margin = _size(abs(budget.limit_bytes - memory.total_bytes))
+    limit = f"the budget of {_size(budget.limit_bytes)}"
+    if budget.fits:
+        verdict = f"Fits {limit}, with {margin} to spare."
+    else:
+        verdict = f"Does not fit {limit}: over by {margin}."
+    if budget.largest_buffer_size is None:
+        advice = "No buffer size fits."
+    elif budget.largest_buffer_size == MAX_BUFFER_SIZE:
+        advice = "Any buffer size fits."
+    else:
+        advice = f"The largest buffer size that fits is {budget.largest_buffer_size}."
+    return Text(f"{verdict}\n{advice}", style="green" if budget.fits else "red")
+
+
+def _firmware(memory: FirmwareMemory) -> Iterator[RenderableType]:
+    if memory.symbols:
+        symbols = _table("Largest symbols", "Section", "Bytes")
+        for symbol in memory.symbols:
+            name = Text(printable(symbol.name))
+            name.truncate(_SYMBOL_CHARACTERS, overflow="ellipsis")
+            symbols.add_row(name, _foreign(symbol.section), _cell(symbol.size_bytes))
+        yield symbols
+
+    sections = _table("Section", "Address", "Flash", "RAM")
+    for section in memory.sections:
+        sizes = (_cell(section.flash_bytes), _cell(section.ram_bytes))
+        sections.add_row(_foreign(section.name), f"{section.address:#010x}", *sizes)
+    yield sections
+
+    if memory.regions:
+        regions = _table("Region", "Address", "Used", "Size", "Full")
+        for region in memory.regions:
+            full = f"{region.used_bytes / region.size_bytes:.1%}" if region.size_bytes else "-"
+            sizes = (_cell(region.used_bytes), _cell(region.size_bytes))
+            regions.add_row(_foreign(region.name), f"{region.address:#010x}", *sizes, full)
+        yield regions
+
+    yield Text(
+        f"Flash: {_size(memory.flash_bytes)}, "
+        f"text {memory.text_bytes:,} and data {memory.data_bytes:,}\n"
+        f"RAM: {_size(memory.ram_bytes)}, data {memory.data_bytes:,} and bss {memory.bss_bytes:,}",
+        style="bold",
+    )
+
+
+def _table(label: str, *figures: str) -> Table:
+    """A narrow terminal wraps the labels, and never cuts a figure."""
+    table = Table(box=None, pad_edge=False, header_style="underline")
+    table.add_column(label, overflow="fold")
+    for heading in figures:
+        table.add_column(heading, justify="right", no_wrap=True)
+    return table
+
+
+def _foreign(text: str) -> Text:
+    return Text(printable(text))
+
+
+def _cell(size_bytes: int) -> str:
+    return f"{size_bytes:,}" if size_bytes else "-"
+
+
+def _size(size_bytes: int) -> str:
+    exact = counted(size_bytes, "byte")
+    for unit, scale in (("GiB", 1 << 30), ("MiB", 1 << 20), ("KiB", 1 << 10)):
+        if size_bytes >= scale:
+            return f"{exact} ({size_bytes / scale:,.1f} {unit})"
+    return exact
