@@ -1,0 +1,27 @@
+/* The stream over an STM32's USART, by polling. */
+#include "nam_prof.h"
+
+#ifdef NAM_PROFILING
+
+#include "outbox.h"
+#include "registers.h"
+
+int nam_prof_usart_pump(volatile void *usart)
+{
+    static outbox box;
+    const uintptr_t base = (uintptr_t)usart;
+    while (outbox_fill(&box)) {
+        const uint8_t *next = box.next, *const end = box.end;
+        do {
+            if (!(USART_ISR(base) & USART_ISR_TXE_TXFNF)) {
+                box.next = next;
+                return 1;
+            }
+            USART_TDR(base) = *next++;
+        } while (next != end);
+        box.next = next;
+    }
+    return 0;
+}
+
+#endif
