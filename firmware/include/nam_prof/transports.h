@@ -39,7 +39,11 @@ int nam_prof_rtt_pump(void);
 #ifdef __clang__
 #define NAM_PROF_NO_PUMP_(unevaluated) ((void)sizeof(unevaluated), 0)
 #else
-#define NAM_PROF_NO_PUMP_(unevaluated) __extension__({ (void)sizeof(unevaluated); 0; })
+#define NAM_PROF_NO_PUMP_(unevaluated) \
+    __extension__({                    \
+        (void)sizeof(unevaluated);     \
+        0;                             \
+    })
 #endif
 #define nam_prof_usart_pump(usart) NAM_PROF_NO_PUMP_(!(usart))
 #define nam_prof_swo_pump() NAM_PROF_NO_PUMP_(char)
