@@ -24,6 +24,11 @@ MAX_ROWS = 20_000
 MAX_NAME_CHARS = 200
 MAX_MAGNITUDE = 1e30
 
+# What a capture's rows are called.
+BLOCK = "(whole block)"  # the benchmark that holds the block time
+WITH_NESTED = "runtime with nested"  # the metric of each layer
+PER_CALL = "runtime per call"  # the metric of each category, in firmware with no blocks
+
 _FORMULA_GUARD = re.compile(r"^['\s]+(?=[=+\-@])")
 
 
@@ -39,6 +44,15 @@ class Key(NamedTuple):
     @property
     def benchmark(self) -> str:
         return f"{self.test}[{self.parameters}]" if self.parameters else self.test
+
+    @property
+    def of_suite(self) -> "Key":
+        """The key that stands for the whole suite."""
+        return Key(self.target, self.suite)
+
+
+# The suite of a file that had no rows, and so could not name its own.
+UNNAMED_SUITE = Key("", "")
 
 
 class Result(NamedTuple):
@@ -93,11 +107,14 @@ _TEXTS, _NUMBERS = COLUMNS[:8], COLUMNS[8:]
 @lru_cache(maxsize=4096)
 def tidy(name: str) -> str:
     """A name as it is kept: printable, and cut to length without merging it with another."""
-    name = printable(unicodedata.normalize("NFC", name[: 10 * MAX_NAME_CHARS].strip()))
-    name = _FORMULA_GUARD.sub("", name)
-    if len(name) <= MAX_NAME_CHARS:
-        return name
-    return f"{name[: MAX_NAME_CHARS - 9]}…{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+    name = printable(name.strip())
+    # Cut first: normalising takes quadratic time on a long run of accents.
+    head, rest = name[: 4 * MAX_NAME_CHARS], name[4 * MAX_NAME_CHARS :]
+    head = _FORMULA_GUARD.sub("", unicodedata.normalize("NFC", head))
+    if len(head) <= MAX_NAME_CHARS and not rest:
+        return head
+    digest = hashlib.sha256((head + rest).encode()).hexdigest()
+    return f"{head[: MAX_NAME_CHARS - 9]}…{digest[:8]}"
 
 
 def to_csv(results: Iterable[Result]) -> str:

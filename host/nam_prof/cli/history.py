@@ -1,0 +1,159 @@
+"""`nam-prof history`."""
+
+from pathlib import Path
+
+import click
+
+from nam_prof.analysis.gate import ACCEPTABLE
+from nam_prof.cli.output import (
+    GATE_FAILED,
+    console,
+    json_option,
+    note,
+    print_json,
+    warn,
+    write_result,
+)
+from nam_prof.history.rules import load_rules
+from nam_prof.jobs import history
+from nam_prof.render import history as render
+from nam_prof.text import counted, printable
+
+_PATH = click.Path(path_type=Path)
+
+config_option = click.option(
+    "--config",
+    type=_PATH,
+    metavar="FILE",
+    help="Thresholds and budgets. [default: the nearest pyproject.toml]",
+)
+_store_argument = click.argument("store", type=_PATH)
+_commit_option = click.option("--commit", metavar="SHA", help="This commit, not the newest.")
+
+
+@click.group("history")
+def command() -> None:
+    """Keep results across commits, and gate on them.
+
+    STORE is a folder of text files. Its newest commit is the one last added.
+    """
+
+
+@command.command()
+@_store_argument
+@click.argument("result", type=_PATH)
+@click.option("--commit", required=True, metavar="SHA", help="A label: git is not consulted.")
+@click.option("--target", help="Where it ran. [default: the CSV's; or qemu, board or desktop]")
+@click.option("--suite", help="What ran. [default: the CSV's; or firmware]")
+@click.option("--date", metavar="DATE", help="In ISO 8601. [default: the CSV's; or now]")
+@json_option
+def add(
+    store: Path,
+    result: Path,
+    commit: str,
+    target: str | None,
+    suite: str | None,
+    date: str | None,
+    as_json: bool,
+) -> None:
+    """Add a capture or a results CSV.
+
+    It replaces what the commit had for the same target and suite.
+    """
+    rows = history.add(
+        store, result, commit=commit, target=target, suite=suite, date=date, warn=warn
+    )
+    measured = sum(bool(row.metric) for row in rows)
+    if as_json:
+        print_json({"commit": commit, "date": rows[0].date, "measured": measured})
+    else:
+        click.echo(printable(f"Added {counted(measured, 'measurement')} of {commit} to {store}"))
+
+
+@command.command()
+@_store_argument
+@_commit_option
+@config_option
+@json_option
+def check(store: Path, commit: str | None, config: Path | None, as_json: bool) -> int:
+    """Judge the newest commit; exit 1 if it fails."""
+    verdict = history.check(store, load_rules(config), commit)
+    if as_json:
+        print_json(render.verdict_json(verdict))
+    else:
+        console().print(render.verdict_terminal(verdict))
+        if any(finding.fails and finding.kind in ACCEPTABLE for finding in verdict.findings):
+            note("If a change is intended, 'nam-prof history accept' makes it the new baseline.")
+    return 0 if verdict.passed else GATE_FAILED
+
+
+@command.command()
+@_store_argument
+@click.argument("names", metavar="[NAME]...", nargs=-1)
+@_commit_option
+@config_option
+@json_option
+def accept(
+    store: Path, names: tuple[str, ...], commit: str | None, config: Path | None, as_json: bool
+) -> None:
+    """Accept an intended slowdown or removal.
+
+    It covers all that fails in the newest commit, or the benchmarks and silent suites that
+    NAME matches (* and ? are wild). Their history starts anew there. Budgets still hold.
+    """
+    findings = history.accept(store, names, load_rules(config), commit)
+    if as_json:
+        keys = [{"kind": finding.kind.value, **finding.key._asdict()} for finding in findings]
+        print_json({"accepted": keys})
+        return
+    for finding in findings:
+        where = render.suite_name(finding.key)
+        click.echo(f"Accepted {render.subject(finding)} in {where}: {render.detail(finding)}")
+    if not findings:
+        click.echo("Nothing to accept")
+
+
+@command.command()
+@_store_argument
+@_commit_option
+@config_option
+@click.option(
+    "-o", "--output", type=_PATH, metavar="FILE", help="Write here, not to standard output."
+)
+@json_option
+def comment(
+    store: Path, commit: str | None, config: Path | None, output: Path | None, as_json: bool
+) -> None:
+    """Print the verdict as Markdown for a pull request."""
+    verdict = history.check(store, load_rules(config), commit)
+    text = render.verdict_markdown(verdict)
+    if output or not as_json:
+        write_result(text, output)
+    if as_json:
+        print_json({**render.verdict_json(verdict), "markdown": text})
+
+
+@command.command()
+@_store_argument
+@config_option
+@click.option(
+    "-o", "--output", type=_PATH, metavar="FILE", default="history.html", show_default=True
+)
+@json_option
+def page(store: Path, config: Path | None, output: Path, as_json: bool) -> None:
+    """Write the charts as one HTML file."""
+    write_result(history.page(store, load_rules(config)), output)
+    if as_json:
+        print_json({"page": str(output)})
+
+
+@command.command()
+@_store_argument
+@json_option
+def prune(store: Path, as_json: bool) -> None:
+    """Remove commits dated over a year ago."""
+    removed = history.prune(store)
+    if as_json:
+        print_json({"removed": removed})
+    else:
+        click.echo(f"Removed {counted(removed, 'commit')}")

@@ -1,0 +1,134 @@
+import re
+
+import pytest
+
+from support.browser import chromium, opened
+from support.history import HOSTILE_NAMES, row
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture
+def show(browser, history):
+    def open_page(**options):
+        assert history.run("page", "-o", "page.html").status == 0
+        return opened(browser, history.folder / "page.html", **options)
+
+    return open_page
+
+
+def titles(page):
+    return page.locator(".chart h3").all_text_contents()
+
+
+def colours(page):
+    """For each chart, the colour of each parametrisation."""
+    return page.locator(".chart").evaluate_all(
+        """charts => charts.map(chart => Object.fromEntries([...chart.querySelectorAll("li")].map(
+            entry => [entry.textContent.split(":")[0],
+                      getComputedStyle(entry.querySelector("line")).stroke])))"""
+    )
+
+
+def numbers(path):
+    return [float(number) for number in re.findall(r"[\d.]+", path.get_attribute("d"))]
+
+
+def test_each_benchmark_target_and_suite_has_a_chart_for_the_chosen_metric(history, show):
+    history.add(
+        row(1, parameters="n=1"),
+        row(2, parameters="n=2"),
+        row(3, "tanh"),
+        row(4, target="board"),
+        row(5, suite="io"),
+        row(6, "tanh", metric="stack", unit="B"),
+    )
+    with show() as page:
+        suites = page.locator("#charts h2").all_text_contents()
+        assert suites == ["board / dsp", "qemu / dsp", "qemu / io"]
+        assert titles(page) == ["conv", "conv", "tanh", "conv"]
+        assert "not silicon cycles" in page.inner_text("main")
+        page.fill("#filter", "N=2")
+        assert page.locator(".legend li").all_text_contents() == ["n=1: 1", "n=2: 2"]
+        page.select_option("#metric", "stack")
+        assert page.is_visible("#nothing")
+        page.fill("#filter", "")
+        assert titles(page) == ["tanh"]
+        assert "stack in B" in page.inner_text(".chart")
+
+
+def test_commits_are_on_x_dates_in_the_tooltip_and_y_starts_at_zero(history, show):
+    for day, mean in enumerate((1000, 1500, 2000), start=1):
+        history.add(row(mean), commit=str(day) * 40, options=["--date", f"2026-03-0{day}"])
+    with show() as page:
+        page.hover(".plot")
+        assert "2222222 2026-03-02" in page.inner_text("#tooltip")
+        assert "1,500 (+50.0%)" in page.inner_text("#tooltip")
+        assert set(page.locator("text.x").all_text_contents()) == {"1111111", "2222222", "3333333"}
+        assert page.locator("text.y").first.text_content() == "0"
+        zero = float(page.locator(".grid").first.get_attribute("y1"))
+        heights = [zero - y for y in numbers(page.locator("path.line"))[1::2]]
+        assert [height / heights[0] for height in heights] == pytest.approx([1, 1.5, 2], abs=0.01)
+        assert "Failed: 1 regressed" in page.inner_text(".verdict")
+
+
+def test_a_parametrisation_keeps_its_colour_as_others_come_and_go(history, show):
+    def rows(sizes, **fields):
+        return [row(size, parameters=f"n={size}", **fields) for size in sizes]
+
+    history.add(*rows([32, 48]))
+    with show() as page:
+        (first,) = colours(page)
+    history.add(*rows([16, 48]), *rows([48], target="board"), *rows([48], test="tanh"))
+    with show() as page:
+        board, later, tanh = colours(page)
+    assert later.items() >= first.items()
+    assert len(set(later.values())) == 3
+    assert board == tanh == {"n=48": first["n=48"]}
+
+
+def test_a_missing_result_is_a_gap_and_two_clocks_never_share_an_axis(history, show):
+    history.series(100, 100)
+    history.series(70, unit="cycles", clock_hz=480_000_000)
+    history.series(100)
+    with show() as page:
+        page.wait_for_selector("path.line", state="attached")
+        assert page.locator("path.line").first.get_attribute("d").count("M") == 2
+        units = [text.split(" · ")[0] for text in page.locator(".chart p").all_text_contents()]
+        assert units == ["runtime in instructions", "runtime in cycles at 480 MHz"]
+
+
+def test_zeros_negatives_and_extremes_are_drawn_without_error(history, show):
+    means = [0, -3.5, 1e-320, 1e29]
+    history.configure('[[tool.nam-prof.gate.benchmarks]]\nname = "0"\nbudget = 0')
+    history.add(*(row(mean, str(place)) for place, mean in enumerate(means)))
+    with show(width=360) as page:
+        page.wait_for_selector(".budget", state="attached")
+        assert len(titles(page)) == len(means)
+        assert "NaN" not in page.inner_html("#charts")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_a_store_of_silent_suites_still_gives_a_page(history, show):
+    history.add()
+    with show() as page:
+        assert "1 silent suite" in page.inner_text(".verdict")
+
+
+@pytest.mark.parametrize(("scheme", "dark"), [("light", False), ("dark", True)])
+def test_names_are_text_in_both_themes(history, show, scheme, dark):
+    for name in HOSTILE_NAMES:
+        rows = [row(1, name, parameters=name, suite=name, unit=name), row(1, metric=name)]
+        history.add(*rows, commit=name)
+    with show(scheme=scheme) as page:
+        page.hover(".plot")
+        assert sorted(titles(page)) == sorted(HOSTILE_NAMES)
+        assert set(page.locator("#metric option").all_text_contents()) > set(HOSTILE_NAMES)
+        assert "<" not in page.text_content("#data")
+        assert (page.locator("script").count(), page.locator("img").count()) == (2, 0)
+        background = page.evaluate("getComputedStyle(document.body).backgroundColor")
+        assert (int(re.search(r"\d+", background)[0]) < 128) == dark
