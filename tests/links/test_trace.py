@@ -122,6 +122,12 @@ def test_monotonous_traffic_is_not_mistaken_for_another_framing(link, trace):
 
 
 @links
+def test_frequent_itm_syncs_are_not_mistaken_for_padding(link):
+    trace = b"".join(source_packet(1, PAYLOAD[at : at + 2]) + SYNC for at in range(0, 200, 2))
+    assert decode(link(trace)).stream == PAYLOAD[:200]
+
+
+@links
 def test_a_capture_may_start_at_any_byte(link):
     data = link(WORDS)
     for start in range(1, 33):

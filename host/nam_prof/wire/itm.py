@@ -20,9 +20,10 @@ TEXT_PORT = 0
 STREAM_PORT = 1
 
 _PC_SAMPLE = 0x17
+_ZEROS_IN_SYNC, _SYNC_END = 5, 0x80
 _SINGLE_HEADERS = {
     0x00: "zeros",
-    0x80: "syncs",  # the byte that ends a run of zeros
+    _SYNC_END: "syncs",
     0x70: "overflows",
     0x94: "timestamps",  # global, low bits
     0xB4: "timestamps",  # global, high bits
@@ -121,7 +122,8 @@ class Packets:
     def oddities(self) -> int:
         """Signs of misreading: firmware uses a few headers over and over, and never pads."""
         counts = np.bincount(self._headers, minlength=256)
-        return int(np.count_nonzero(counts) + np.count_nonzero(counts[~_USUAL]) + counts[0])
+        stray_zeros = max(0, counts[0] - _ZEROS_IN_SYNC * counts[_SYNC_END])
+        return int(np.count_nonzero(counts) + np.count_nonzero(counts[~_USUAL]) + stray_zeros)
 
     def until(self, end: int) -> tuple[Trace, bytes]:
         """The packets before `end`, and the first bytes of one that it cuts."""

@@ -38,6 +38,7 @@ class Unframed:
     source: int  # the one that the next frame continues
     faults: Positions  # of what no formatter is expected to send
     oddities: int  # how often it sent what is allowed but rare
+    unclaimed_bytes: int  # before the first name, if their source is not known
 
 
 def likely_source(frames: Bytes) -> int:
@@ -71,5 +72,10 @@ def unframe(frames: Bytes, source: int) -> Unframed:
     oddities = int(np.count_nonzero(needless & (names_at % FRAME_BYTES != 0)))
     positions = np.flatnonzero(sources == _ITM)
     return Unframed(
-        data[positions].tobytes(), positions, int(named[-1]), np.concatenate(faults), oddities
+        data=data[positions].tobytes(),
+        positions=positions,
+        source=int(named[-1]),
+        faults=np.concatenate(faults),
+        oddities=oddities,
+        unclaimed_bytes=int(names_at.min(initial=len(frames))) if source == _UNSEEN else 0,
     )

@@ -174,7 +174,7 @@ def _surprises(sample: bytes) -> dict[_Phase, float]:
             _SURPRISE_PER_FAULT * len(unframed.faults)
             + unframed.oddities
             + _surprise(Packets(unframed.data))
-            + _SURPRISE_PER_UNREAD_BYTE * (len(stripped) - len(frames))
+            + _SURPRISE_PER_UNREAD_BYTE * (len(stripped) - len(frames) + unframed.unclaimed_bytes)
         )
     return surprises
 
