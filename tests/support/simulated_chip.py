@@ -106,7 +106,7 @@ class Chip:
         self.h7 = dev_id in (0x450, 0x480, 0x483)
         self.has_counter, self.crystal_hz = has_counter, crystal_hz
         self.constants = constants(dev_id, flash_kib, self.h7)
-        self.constants[FLASH_OPTSR] = 0xAA00
+        self.constants |= {FLASH_OPTSR: 0xAA00, FLASH_OPTSR + 0x100: 0xAA00}
         self.flash = bytearray(b"\xff" * (flash_kib << 10))
         sizes = {AXI_SRAM: 512 << 10, DTCM: 128 << 10, D2_SRAM: 288 << 10}
         self.core = Core({FLASH: self.flash} | {at: bytearray(n) for at, n in sizes.items()})
@@ -121,7 +121,7 @@ class Chip:
         self._overflowed = False
         self._waited = self._counted_to = self._next_sample = 0
         self.erased_sectors = self.halts = 0
-        self.behind_cache = None
+        self.behind_cache, self._invalid_lines = None, set()
         self.resets = -1
         if elf:
             self.program(elf)
@@ -202,6 +202,7 @@ class Chip:
             self._tick(sample)
 
     def _execute(self, instructions):
+        self._invalid_lines.clear()
         event = self.core.execute(instructions)
         asleep, self.core.asleep = self.core.asleep, False
         self._count()  # it was awake until now
@@ -287,7 +288,8 @@ class Chip:
             self.core.pause()
         return False
 
-    # The data cache: as large as AXI SRAM, and writing back only when told to
+    # The data cache at its worst: it holds all of AXI SRAM, writes back only when told to, and
+    # refills an invalid line as soon as the core runs.
 
     def _maintain(self, address, *, clean, invalidate):
         start = (address - AXI_SRAM) & -LINE_BYTES
@@ -295,6 +297,8 @@ class Chip:
             line, cached = slice(start, start + LINE_BYTES), self.core.memories[AXI_SRAM]
             if clean and cached[line] != self._as_filled[line]:
                 self.behind_cache[line] = self._as_filled[line] = cached[line]
+            if invalidate:
+                self._invalid_lines.add(start)
             if invalidate and cached[line] != self.behind_cache[line]:
                 self._store(AXI_SRAM + start, self.behind_cache[line])
                 self._as_filled[line] = cached[line]
@@ -334,6 +338,9 @@ class Chip:
                 self.reset()
         elif memory is self.behind_cache:
             memory[where] = data
+            for start in range(where.start & -LINE_BYTES, where.stop, LINE_BYTES):
+                if start in self._invalid_lines:
+                    self._maintain(AXI_SRAM + start, clean=False, invalidate=True)
         else:
             self._store(address, data)
 

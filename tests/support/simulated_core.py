@@ -22,9 +22,15 @@ WFI = b"\x30\xbf"
 EXC_RETURN = 0xFFFFFFE0
 QEMU_SVC, QEMU_BKPT = 2, 7  # how Unicorn numbers these traps
 
-STACKED = ["r0", "r1", "r2", "r3", "r12", "lr", "pc", "xpsr"]
-STACKED += [*(f"s{number}" for number in range(16)), "fpscr"]
-FRAME = struct.Struct(f"<{len(STACKED)}I4x")
+REGISTERS = {
+    name.removeprefix("UC_ARM_REG_").lower(): number
+    for name, number in vars(arm).items()
+    if name.startswith("UC_ARM_REG_")
+}
+BASIC_FRAME = ["r0", "r1", "r2", "r3", "r12", "lr", "pc", "xpsr"]
+EXTENDED_FRAME = [*BASIC_FRAME, *(f"s{number}" for number in range(16)), "fpscr"]
+SPSEL, FPCA = 2, 4
+TO_PROCESS_STACK, TO_THREAD, TO_BASIC_FRAME = 4, 8, 16
 STACK_WAS_PADDED = 1 << 9
 
 
@@ -75,16 +81,18 @@ class Core:
         self.uc.hook_add(unicorn.UC_HOOK_INTR, self._trapped)
         self._power_on = self.uc.context_save()
 
+    # These two go straight to the library, as its Python wrapper would take most of the time.
     def __getitem__(self, register):
-        return self.uc.reg_read(getattr(arm, f"UC_ARM_REG_{register.upper()}"))
+        value = ctypes.c_uint64()
+        uclib.uc_reg_read(self.uc._uch, REGISTERS[register], ctypes.byref(value))
+        return value.value
 
     def __setitem__(self, register, value):
         if register == "xpsr":
             self["xpsr_nzcvqg"] = value
-            self["ipsr"] = value & 0x1FF
-        else:
-            thumb = register == "pc"
-            self.uc.reg_write(getattr(arm, f"UC_ARM_REG_{register.upper()}"), value | thumb)
+            register, value = "ipsr", value & 0x1FF
+        word = ctypes.c_uint64(value | (register == "pc"))  # bit 0 keeps it in Thumb state
+        uclib.uc_reg_write(self.uc._uch, REGISTERS[register], ctypes.byref(word))
 
     def word(self, address):
         return int.from_bytes(self.uc.mem_read(address, 4), "little")
@@ -161,30 +169,40 @@ class Core:
         return "fault"
 
     def _enter(self, number):
-        values = [self[register] for register in STACKED]
-        values[STACKED.index("xpsr")] |= THUMB | (STACK_WAS_PADDED if self["sp"] & 4 else 0)
-        frame = (self["sp"] - FRAME.size) & 0xFFFFFFF8
+        control, sp = self["control"], self["sp"]
+        stacked = EXTENDED_FRAME if control & FPCA else BASIC_FRAME
+        values = [self[register] for register in stacked]
+        values[stacked.index("xpsr")] |= THUMB | (STACK_WAS_PADDED if sp & 4 else 0)
+        frame = (sp - frame_bytes(stacked)) & 0xFFFFFFF8
         try:
-            self.uc.mem_write(frame, FRAME.pack(*values))
+            self.uc.mem_write(frame, struct.pack(f"<{len(values)}I", *values))
         except unicorn.UcError:
             self.locked_up = True
             return
         self["sp"] = frame
-        on_process_stack = not self.active and self["control"] & 2
-        self["lr"] = EXC_RETURN | 1 | (0 if self.active else 8) | (4 if on_process_stack else 0)
-        self["control"] &= ~2
+        exc_return = EXC_RETURN | 1 | (0 if control & FPCA else TO_BASIC_FRAME)
+        if not self.active:
+            exc_return |= TO_THREAD | (TO_PROCESS_STACK if control & SPSEL else 0)
+        self["lr"] = exc_return
+        if control & (SPSEL | FPCA):
+            self["control"] = control & ~(SPSEL | FPCA)
         self.active.append(number)
         self["ipsr"] = number
         self["pc"] = self.word(self.vectors + 4 * number)
 
     def _leave(self, exc_return):
         self.active.pop()
-        if exc_return & 4:
-            self["ipsr"] = 0
-            self["control"] |= 2
+        self["ipsr"] = 0  # only then can the stack be switched
+        stacked = BASIC_FRAME if exc_return & TO_BASIC_FRAME else EXTENDED_FRAME
+        control = self["control"] & ~FPCA | (0 if exc_return & TO_BASIC_FRAME else FPCA)
+        self["control"] = control | (SPSEL if exc_return & TO_PROCESS_STACK else 0)
         frame = self["sp"]
-        values = FRAME.unpack(self.uc.mem_read(frame, FRAME.size))
-        for register, value in zip(STACKED, values, strict=True):
+        values = struct.unpack(f"<{len(stacked)}I", self.uc.mem_read(frame, 4 * len(stacked)))
+        for register, value in zip(stacked, values, strict=True):
             self[register] = value
-        padded = values[STACKED.index("xpsr")] & STACK_WAS_PADDED
-        self["sp"] = frame + FRAME.size + (4 if padded else 0)
+        padded = values[stacked.index("xpsr")] & STACK_WAS_PADDED
+        self["sp"] = frame + frame_bytes(stacked) + (4 if padded else 0)
+
+
+def frame_bytes(stacked):
+    return (4 * len(stacked) + 7) & ~7

@@ -4,8 +4,8 @@
     nam_prof("capture", "--rtt", "--target", TARGET)
     assert probe.chip.resets == 0
 
-The chip runs between the probe's transfers. It keeps up with the host's clock if it mostly
-sleeps, and falls behind if it is busy.
+The chip runs between the probe's transfers, as fast as the host's clock at most. It falls behind
+when it is busy, unless `keeps_time` is set, which only suits firmware that mostly sleeps.
 """
 
 import struct
@@ -99,6 +99,7 @@ class SimulatedProbe(DebugProbe):
         super().__init__()
         self.chip, self.unique_id = chip, unique_id
         self.unplugged, self.powered, self.swo_wired = False, True, True
+        self.keeps_time = False
         self._in_reset = False
         self._swo_baud = None
         self._ports = {CORE_PORT: {AP_IDR: 0x84770001, AP_BASE: 0xE00FE003, AP_CSW: 0x03000052}}
@@ -110,15 +111,13 @@ class SimulatedProbe(DebugProbe):
             raise exceptions.ProbeDisconnected("the probe has gone")
         start = time.perf_counter()
         end = self.chip.now + (start - self._last_start) * self.chip.hz
-        give_up = start + min(0.1, 4 * (start - self._last_end))
+        give_up = start + min(0.1, 2 * (start - self._last_end))
         cycles, core = 1000, self.chip.core
         while self.chip.now < end and not (self.chip.halted or core.locked_up or self._in_reset):
-            executed = core.steps.executed
             self.chip.run(min(cycles, int(end - self.chip.now) + 1))
-            busy = core.steps.executed - executed > 5000
-            if busy and time.perf_counter() > give_up:
+            if time.perf_counter() > give_up and not self.keeps_time:
                 break
-            cycles *= 2
+            cycles = min(2 * cycles, 400_000)
         self._last_start, self._last_end = start, time.perf_counter()
 
     def open(self):
