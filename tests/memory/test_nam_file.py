@@ -109,6 +109,7 @@ def test_how_a_file_was_saved_changes_nothing(tmp_path, data):
         ("plain", f"{ARRAY}.gating_mode", "half", "unknown"),
         ("plain", f"{ARRAY}.head1x1_post_film", {}, "head1x1 is not"),
         ("no layer1x1", f"{ARRAY}.bottleneck", 2, "layer1x1 is off"),
+        ("no layer1x1", f"{ARRAY}.layer1x1.groups", "one", "a number"),
         ("three arrays", "config.layers[2].channels", 5, "the head size before it"),
         ("post-stack head", "config.head.in_channels", 2, "should be 3"),
         ("head1x1 and FiLM", f"{ARRAY}.condition_size", 4, "should be 2"),
@@ -186,6 +187,11 @@ def test_huge_dimensions_are_only_arithmetic(tmp_path):
 def test_a_newer_patch_version_is_read_with_a_warning():
     (warning,) = parsed({**PLAIN, "version": "0.7.3"}).warnings
     assert "0.7.3" in warning
+
+
+def test_sample_rates_that_disagree_are_warned_of():
+    (warning,) = parsed(container({**PLAIN, "sample_rate": 44100}, PLAIN)).warnings
+    assert "submodels[0].model.sample_rate is 44100 but sample_rate is 48000" in warning
 
 
 def test_a_condition_that_the_library_cannot_reset_is_warned_of():

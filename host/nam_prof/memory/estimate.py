@@ -65,7 +65,16 @@ def estimate(file: NamFile, buffer_sizes: Sequence[int], budget_bytes: int | Non
 
 
 def _largest_buffer_size(model: Model, budget_bytes: int) -> int | None:
-    """No allocation shrinks as the buffer grows, so a bisection finds it."""
-    sizes = range(1, MAX_BUFFER_SIZE + 1)
-    fitting = bisect_right(sizes, budget_bytes, key=lambda size: model.heap(size).cost.total_bytes)
-    return fitting or None
+    """No allocation shrinks as the buffer grows: double it until it is too large, then bisect."""
+
+    def heap_bytes(size: int) -> int:
+        return model.heap(size).cost.total_bytes
+
+    if heap_bytes(MAX_BUFFER_SIZE) <= budget_bytes:
+        return MAX_BUFFER_SIZE
+    too_large = 1
+    while heap_bytes(too_large) <= budget_bytes:
+        too_large *= 2
+    fitting = too_large // 2
+    between = range(fitting + 1, min(too_large, MAX_BUFFER_SIZE))
+    return (fitting + bisect_right(between, budget_bytes, key=heap_bytes)) or None

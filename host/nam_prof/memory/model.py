@@ -34,6 +34,7 @@ class Loader:
         self._depth = 0
         self._layer_count = 0
         self._weight_count = 0
+        self._sample_rate: Field | None = None
 
     def load(self, document: Field) -> Model:
         """The file's own model, a condition model or a submodel: all have the same fields."""
@@ -44,7 +45,7 @@ class Loader:
         self._check_version(document["version"])
         read = self._architectures[document["architecture"].choice(self._architectures)]
         if sample_rate := document.optional("sample_rate"):
-            sample_rate.number()
+            self._check_sample_rate(sample_rate)
 
         earlier = self._weight_count
         self._depth += 1
@@ -71,6 +72,15 @@ class Loader:
         self._layer_count += count
         if self._layer_count > MAX_LAYERS:
             field.refuse(f"takes the file past the limit of {MAX_LAYERS:,} layers")
+
+    def _check_sample_rate(self, field: Field) -> None:
+        """The rate changes no figure, but the models in one file must agree on it."""
+        first = self._sample_rate = self._sample_rate or field
+        if field.number() != first.number():
+            self.warnings.append(
+                f"{field.path} is {field.shown()} but {first.path} is {first.shown()}, "
+                "so the library will refuse this file."
+            )
 
     def _check_version(self, field: Field) -> None:
         match = re.fullmatch(r"(\d{1,9})\.(\d{1,9})\.(\d{1,9})", field.text(), re.ASCII)

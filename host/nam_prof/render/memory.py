@@ -16,7 +16,6 @@ from nam_prof.text import counted, printable
 
 SCHEMA = 1
 _COST_HEADINGS = ("Weights", "Buffers", "Bookkeeping", "Total")
-_SYMBOL_CHARACTERS = 90
 
 
 def to_json(memory: ModelMemory | FirmwareMemory) -> dict[str, object]:
@@ -108,12 +107,12 @@ def _cost_cells(cost: Cost) -> list[str]:
 
 
 def _verdict(memory: ModelMemory, budget: Budget) -> Text:
-    margin = _size(abs(budget.limit_bytes - memory.total_bytes))
+    margin = counted(abs(budget.limit_bytes - memory.total_bytes), "byte")
     limit = f"the budget of {_size(budget.limit_bytes)}"
     if budget.fits:
         verdict = f"Fits {limit}, with {margin} to spare."
     else:
-        verdict = f"Does not fit {limit}: over by {margin}."
+        verdict = f"Does not fit {limit}: {margin} over."
     if budget.largest_buffer_size is None:
         advice = "No buffer size fits."
     elif budget.largest_buffer_size == MAX_BUFFER_SIZE:
@@ -127,8 +126,7 @@ def _firmware(memory: FirmwareMemory) -> Iterator[RenderableType]:
     if memory.symbols:
         symbols = _table("Largest symbols", "Section", "Bytes")
         for symbol in memory.symbols:
-            name = Text(printable(symbol.name))
-            name.truncate(_SYMBOL_CHARACTERS, overflow="ellipsis")
+            name = Text(printable(symbol.name), no_wrap=True, overflow="ellipsis")
             symbols.add_row(name, _foreign(symbol.section), _cell(symbol.size_bytes))
         yield symbols
 

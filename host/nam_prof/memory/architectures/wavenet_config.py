@@ -217,9 +217,17 @@ def _layer(
     )
 
 
+def _is_active(active: Field, settings: Field) -> bool:
+    """The library checks the types of a module's settings even where it is switched off."""
+    settings.get("groups", 1).number()
+    settings.get("out_channels", 1).number()
+    settings.get("shift", True).flag()
+    return active.flag()
+
+
 def _layer1x1(config: Field, bottleneck: int, channels: int) -> Conv | None:
     field = config.get("layer1x1", {"active": True, "groups": 1})
-    if field["active"].flag():
+    if _is_active(field["active"], field):
         return Conv(bottleneck, channels, bias=True).in_groups(field["groups"])
     if bottleneck != channels:
         config["bottleneck"].expected(f"{channels:,}, as channels is, while layer1x1 is off")
@@ -228,13 +236,13 @@ def _layer1x1(config: Field, bottleneck: int, channels: int) -> Conv | None:
 
 def _head1x1(config: Field, bottleneck: int) -> Conv | None:
     field = config.get("head1x1", {"active": False})
-    if not field["active"].flag():
+    if not _is_active(field["active"], field):
         return None
     return Conv(bottleneck, field["out_channels"].integer(), bias=True).in_groups(field["groups"])
 
 
 def _film(field: Field, site: str, condition_size: int, channels: int) -> Film | None:
-    if field.value is False or not field.get("active", True).flag():
+    if field.value is False or not _is_active(field.get("active", True), field):
         return None
     if channels == 0:
         field.refuse(f"is active, but {site.removesuffix('_post_film')} is not")
