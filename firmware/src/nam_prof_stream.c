@@ -1,0 +1,299 @@
+/* The reader's side: closes windows, and hands them out frame by frame. */
+#include "nam_prof_core.h"
+
+#ifdef NAM_PROFILING
+
+/* However slowly a frame is read, the slots are emptied this often. */
+#define KEEP_UP_TICKS (1u << 24)
+#define STALLS_PER_WINDOW 8192u
+#define LONGEST_NAME 200u
+#define LONGEST_UNIT 24u
+
+enum { WAITING, CLOSING, HISTOGRAM, WINDOW, NAMES, ROWS, EXTRAS };
+
+typedef uint32_t any_word __attribute__((may_alias));
+typedef struct __attribute__((packed, may_alias)) {
+    uint32_t value;
+} unaligned_word;
+
+wire_window nam_prof_window_;
+
+static struct {
+    uint8_t step, list;
+    uint8_t new_run, flushing;
+    uint16_t sent, size; /* of the frame */
+    uint16_t bucket, last_bucket;
+    uint32_t first_unnamed;
+    uint32_t since_names; /* in units of 256 ticks */
+    nam_prof_entry_ *entry;
+    wire_frame frame;
+} reader;
+
+/* Volatile, so that no compiler turns it into a call to a C library that may not be there. */
+SMALL OUT_OF_LINE void nam_prof_zero_(void *start, size_t bytes)
+{
+    volatile any_word *word = start;
+    for (; bytes; bytes -= 4) {
+        *word++ = 0;
+    }
+}
+
+NAM_PROF_INLINE_ void copy(void *to, const void *from, size_t bytes)
+{
+    uint8_t *out = to;
+    const uint8_t *in = from, *const end = in + bytes;
+    for (const uint8_t *const words_end = end - bytes % 4; in != words_end; in += 4, out += 4) {
+        ((unaligned_word *)out)->value = ((const unaligned_word *)in)->value;
+        BARRIER();
+    }
+    while (in != end) {
+        *out++ = *in++;
+        BARRIER();
+    }
+}
+
+/* A frame that is half sent is still finished, so that a new run damages nothing. */
+void nam_prof_restart_stream_(void)
+{
+    reader.step = WAITING;
+    reader.new_run = 1;
+}
+
+/* The banks swap between blocks: here if none is open, or else at its end. A flush cannot wait
+ * for that, as its caller may be inside the block. */
+SMALL static int swap_banks(core_state *core)
+{
+    const uint32_t latest = reader.flushing ? IN_BLOCK : BETWEEN_BLOCKS;
+    const uint32_t primask = nam_prof_mask_();
+    if (core->phase <= latest) {
+        OPEN_BANK = core->wanted_bank;
+    }
+    nam_prof_unmask_(primask);
+    return OPEN_BANK == core->wanted_bank;
+}
+
+SMALL static void take_tally(core_state *core, wire_window *window)
+{
+    typedef nam_prof_u64_ any_sum __attribute__((may_alias));
+    tally *const closed = &core->tallies[OPEN_BANK ^ 1];
+    nam_prof_timeline_date_(OPEN_BANK ^ 1);
+    window->worst_index = window->blocks + closed->worst_index;
+    window->own_blocks = (uint32_t)closed->blocks;
+    window->min = closed->min;
+    window->max = closed->max;
+    if (closed->min < window->lowest) {
+        window->lowest = closed->min;
+    }
+    if (closed->max > window->highest) {
+        window->highest = closed->max;
+        window->record_index = window->worst_index;
+    }
+    reader.bucket = (uint16_t)(closed->max ? nam_prof_bucket_(closed->min) : BUCKETS);
+    reader.last_bucket = (uint16_t)nam_prof_bucket_(closed->max);
+
+    /* New names go out with their first window, and all of them again every ten windows' time,
+     * for a host that attaches late. */
+    reader.since_names += (uint32_t)(closed->elapsed >> 8);
+    reader.first_unnamed = window->entries;
+    if (reader.flushing || reader.since_names >= (core->window_ticks >> 8) * 10u) {
+        reader.first_unnamed = reader.since_names = 0;
+    }
+    window->entries = (uint16_t)core->entries;
+
+    /* Both begin with the same five sums. */
+    STATIC_ASSERT(sums_match, offsetof(tally, misses) == offsetof(wire_window, misses))
+    __attribute__((unused));
+    for (size_t at = 0; at <= offsetof(tally, misses); at += sizeof(any_sum)) {
+        *(any_sum *)((char *)window + at) += *(any_sum *)((char *)closed + at);
+    }
+    nam_prof_zero_(closed, offsetof(tally, worst_place));
+    closed->min = UINT32_MAX;
+
+    window->spoiled = core->spoiled;
+    window->nested = core->nested;
+    window->clock_faults = core->clock_faults;
+    window->flags |= (uint8_t)(core->early_blocks * WIRE_EARLY_BLOCKS |
+                               core->block_overlapped * WIRE_BLOCK_OVERLAPPED |
+                               core->too_many_entries * WIRE_TOO_MANY_ENTRIES);
+}
+
+/* The histogram has one bank, so it goes out first, before more blocks can land in it. */
+SMALL static void add_buckets(wire_frame *frame)
+{
+    static const uint8_t edges[9] = {64, 70, 76, 83, 91, 99, 108, 117, 128};
+    for (; reader.bucket <= reader.last_bucket; reader.bucket++) {
+        const uint32_t bucket = reader.bucket;
+        uint32_t *const count = &nam_prof_histogram_[bucket];
+        if (!*count) {
+            continue;
+        }
+        wire_bucket *const row = nam_prof_add_row_(frame, WIRE_HISTOGRAM, sizeof *row);
+        if (!row) {
+            return;
+        }
+        row->from = bucket ? edges[bucket % 8] : 0;
+        row->to = edges[bucket % 8 + 1];
+        row->exponent = (uint8_t)(bucket / 8 + FIRST_OCTAVE);
+        row->spare = 0;
+        const uint32_t primask = nam_prof_mask_();
+        row->count = *count;
+        *count = 0;
+        nam_prof_unmask_(primask);
+    }
+    reader.step = WINDOW;
+}
+
+SMALL OUT_OF_LINE static uint32_t add_text(wire_name *row, uint32_t at, const char *text,
+                                           uint32_t most)
+{
+    for (; *text && most; most--) {
+        row->text[at++] = *text++;
+    }
+    row->cut |= *text != 0;
+    return at + 1;
+}
+
+SMALL static void add_name(wire_frame *frame, nam_prof_entry_ *entry, uint32_t kind)
+{
+    wire_name *const row = nam_prof_add_row_(frame, WIRE_NAME, sizeof *row);
+    nam_prof_zero_(row, sizeof *row);
+    row->id = entry->id;
+    row->item = entry->item;
+    row->early = entry->early;
+    row->kind = (uint8_t)kind;
+    uint32_t length = add_text(row, 0, entry->name, LONGEST_NAME);
+    if (kind == WIRE_GAUGE) {
+        length = add_text(row, length, OWNER(nam_prof_gauge_, entry)->unit, LONGEST_UNIT);
+    }
+    frame->header.row_bytes = (uint8_t)((offsetof(wire_name, text) + length + 3u) & ~3u);
+}
+
+/* Goes through each list twice: for the names that are due, then for its rows. */
+SMALL static void add_entries(core_state *core, wire_frame *frame)
+{
+    const entry_type *const type = core->types[reader.list];
+    for (nam_prof_entry_ *entry; (entry = reader.entry) != NULL; reader.entry = entry->next) {
+        if (entry->id >= nam_prof_window_.entries) {
+            continue;
+        }
+        if (reader.step == ROWS) {
+            wire_counter *const row = nam_prof_add_row_(frame, type->kind, type->row_bytes);
+            if (!row) {
+                return;
+            }
+            row->id = entry->id; /* every kind of row begins alike */
+            row->spare = 0;
+            type->fill_row(entry, row);
+        } else if (frame->header.rows) {
+            return;
+        } else if (entry->id >= reader.first_unnamed) {
+            add_name(frame, entry, type->kind);
+        }
+    }
+    if (reader.step == NAMES) {
+        reader.step = ROWS;
+    } else if (++reader.list < LISTS) {
+        reader.step = NAMES;
+    } else {
+        reader.step = EXTRAS;
+        return;
+    }
+    reader.entry = core->lists[reader.list];
+}
+
+/* Takes one step towards the next frame. Returns 0 if there is none to be had for now. */
+SMALL static int advance(core_state *core, wire_frame *frame)
+{
+    switch (reader.step) {
+    case WAITING:
+        reader.flushing = core->flush | reader.new_run;
+        if (!reader.flushing && core->stalls < STALLS_PER_WINDOW &&
+            core->tallies[OPEN_BANK].elapsed < core->window_ticks) {
+            if (core->sampler) {
+                core->sampler(frame, 0);
+            }
+            if (!frame->header.rows) {
+                nam_prof_timeline_frame_(frame);
+            }
+            return frame->header.rows;
+        }
+        core->flush = 0;
+        core->stalls = 0;
+        if (reader.new_run) {
+            reader.new_run = 0;
+            frame->header.run = core->run;
+            frame->header.sequence = frame->header.window = UINT32_MAX;
+        }
+        core->wanted_bank ^= 1;
+        reader.step = CLOSING;
+        return 1;
+    case CLOSING:
+        reader.flushing |= core->flush;
+        if (!swap_banks(core)) {
+            return 0;
+        }
+        take_tally(core, &nam_prof_window_);
+        frame->header.window++;
+        reader.step = HISTOGRAM;
+        return 1;
+    case HISTOGRAM:
+        add_buckets(frame);
+        return 1;
+    case WINDOW:
+        copy(nam_prof_add_row_(frame, WIRE_WINDOW, sizeof nam_prof_window_), &nam_prof_window_,
+             sizeof nam_prof_window_);
+        reader.step = NAMES;
+        reader.list = 0;
+        reader.entry = core->lists[0];
+        return 1;
+    case NAMES:
+    case ROWS:
+        add_entries(core, frame);
+        return 1;
+    case EXTRAS:
+        /* Each gets a frame between two windows even on a link with no room to spare. */
+        if (core->sampler) {
+            core->sampler(frame, 1);
+        }
+        reader.step++;
+        return 1;
+    default:
+        nam_prof_timeline_frame_(frame);
+        reader.step = WAITING;
+        return 1;
+    }
+}
+
+SMALL OUT_OF_LINE static void next_frame(core_state *core)
+{
+    wire_frame *const frame = &reader.frame;
+    frame->header.rows = 0;
+    /* A reader that interrupts a block's end keeps off the histogram until that is done. */
+    while (core->phase != STOPPED && !frame->header.rows &&
+           (core->phase != CLOSING_BLOCK || reader.step != HISTOGRAM) && advance(core, frame)) {
+    }
+    reader.sent = 0;
+    reader.size = (uint16_t)(frame->header.rows ? nam_prof_seal_(frame) : 0);
+}
+
+size_t nam_prof_next_bytes_(void *out, size_t capacity)
+{
+    core_state *const core = &nam_prof_core_;
+    const int frame_done = reader.sent == reader.size;
+    if (NAM_PROF_RARELY_((frame_done && reader.step == WAITING) ||
+                         nam_prof_now_() - core->last_tick >= KEEP_UP_TICKS)) {
+        nam_prof_keep_up_();
+    }
+    if (frame_done) {
+        next_frame(core);
+    }
+    const size_t from = reader.sent, left = reader.size - from;
+    const size_t bytes = left < capacity ? left : capacity;
+    reader.sent = (uint16_t)(from + bytes);
+    if (bytes) {
+        copy(out, reader.frame.bytes + from, bytes);
+    }
+    return bytes;
+}
+
+#endif
