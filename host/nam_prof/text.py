@@ -3,8 +3,11 @@
 import re
 import unicodedata
 
-_MARKDOWN_ACTIVE = re.compile(r"[\\`*\[\]<>|&~$@#:]|(?<![^\W_])_|_(?![^\W_])|(?<=www)\.")
+_MARKDOWN_ACTIVE = re.compile(
+    r"[\\`*\[\]<>|&~$@#:]|(?<![^\W_])_|_(?![^\W_])|(?<=www)\.|(?<=gh)-(?=\d)", re.IGNORECASE
+)
 _WORD_JOINER = "&#8288;"
+_HIDDEN = frozenset({"Cc", "Cf", "Cs", "Zl", "Zp"})
 
 
 def printable(text: str) -> str:
@@ -16,16 +19,13 @@ def printable(text: str) -> str:
     )
 
 
-_HIDDEN = frozenset({"Cc", "Cf", "Cs", "Zl", "Zp"})
-
-
 def markdown(text: str) -> str:
     """Text that cannot end a cell, start markup, make a link or mention anyone."""
 
     def disarm(match: re.Match[str]) -> str:
         char = match.group()
         # GitHub finds mentions, references and links after it has undone escapes.
-        if char in "@#:.":
+        if char in "@#:.-":
             return char + _WORD_JOINER if _could_link(match) else char
         return {"<": "&lt;", ">": "&gt;", "&": "&amp;", "|": "&#124;"}.get(char, "\\" + char)
 

@@ -1,0 +1,194 @@
+"""What a capture measured. Durations are in `clock.unit`, and sums are over the whole report."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nam_prof.clock import Clock
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """The audio callbacks. With none, the durations are None."""
+
+    count: int
+    min: int | None
+    mean: float | None
+    p50: int | None
+    p99: int | None
+    max: int | None
+    deadline_us: float | None
+    misses: int
+    total: int
+    uncategorised: int  # the part of `total` that is in no category
+    spread: float  # the standard deviation of the windows' means
+
+
+@dataclass(frozen=True)
+class WorstBlock:
+    index: int
+    duration: int
+    categories: Mapping[str, int]  # self time
+
+
+@dataclass(frozen=True)
+class Category:
+    name: str
+    calls: int
+    self: int
+    total: int
+    self_us: float
+    share: float
+    spread: float  # the standard deviation of the windows' mean self time per block
+
+
+@dataclass(frozen=True)
+class Counter:
+    name: str
+    total: int
+    per_second: float | None  # None if the target's elapsed time is unknown
+
+
+@dataclass(frozen=True)
+class Gauge:
+    name: str
+    unit: str
+    min: int
+    mean: float
+    max: int
+    last: int
+
+
+@dataclass(frozen=True)
+class Loss:
+    damaged_frames: int
+    resets: int
+    overflows: int  # times that the ITM or its TPIU dropped SWO data
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """Where the program counter was found."""
+
+    addresses: Integers
+    counts: Integers
+    in_blocks: int | None  # taken while a block was open; None for SWO samples, which cannot tell
+    asleep: int  # SWO samples of a sleeping core, which have no address
+    dropped: int  # taken, but there was no room to keep or send them
+
+    @property
+    def count(self) -> int:
+        return int(self.counts.sum())
+
+
+@dataclass(frozen=True, eq=False)
+class Trend:
+    """A gauge at each point of a `Series`; NaN where it was not noted."""
+
+    min: Floats
+    mean: Floats
+    max: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """The run over time, a point per window. Long runs merge neighbours, and keep the peaks."""
+
+    start: Floats  # seconds of the target's time
+    end: Floats
+    blocks: Integers
+    misses: Integers
+    min: Floats  # of the blocks' durations; NaN where there were none
+    mean: Floats
+    max: Floats
+    gauges: Mapping[str, Trend]
+
+
+@dataclass(frozen=True, eq=False)
+class Histogram:
+    """Blocks by duration: `counts[i]` of them took from `low[i]` up to `high[i]`."""
+
+    low: Floats
+    high: Floats
+    counts: Integers
+
+
+@dataclass(frozen=True)
+class Mark:
+    name: str
+    start: int  # since the block began
+    duration: int
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Every mark of one block, in the order that they ended, the cost of recording taken out."""
+
+    index: int
+    start_seconds: float
+    duration: int
+    marks: tuple[Mark, ...]
+    cut: bool  # it had more marks than fit: later ones, and those still open, are missing
+
+
+@dataclass(frozen=True)
+class Image:
+    """Identifies a build: a CRC of the `size` bytes at `address` (none on a desktop)."""
+
+    crc: int
+    address: int
+    size: int
+
+
+@dataclass(frozen=True, eq=False)
+class Detail:
+    """What reports draw on beyond the JSON's figures. Private: it may change."""
+
+    image: Image
+    blocks_only: bool
+    records_timelines: bool
+    mark_cost: float  # one scope, as the firmware timed it at start-up
+    start_seconds: float  # the stretch that is reported, in the target's time
+    end_seconds: float
+    windows: int
+    link_bytes_per_second: float | None  # of the target's time
+    series: Series
+    histogram: Histogram
+    timelines: tuple[Timeline, ...]  # a spread of those received, oldest first
+    log: tuple[str, ...]  # the last lines of the firmware's own text, made printable
+    run: int | None  # which of the file's runs this is, from 1; None for their sum
+
+    @property
+    def seconds(self) -> float:
+        return self.end_seconds - self.start_seconds
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """A report's figures, under the names of its JSON keys."""
+
+    clock: Clock
+    blocks: Blocks
+    worst_block: WorstBlock | None
+    categories: tuple[Category, ...]  # dearest first
+    counters: tuple[Counter, ...]
+    gauges: tuple[Gauge, ...]
+    samples: Samples
+    loss: Loss
+    warnings: tuple[str, ...]
+    _detail: Detail
+
+
+def detail(profile: Profile) -> Detail:
+    return profile._detail
+
+
+def deadline(profile: Profile) -> float | None:
+    """The deadline in the clock's unit."""
+    deadline_us = profile.blocks.deadline_us
+    return None if deadline_us is None else deadline_us * profile.clock.hz / 1e6
