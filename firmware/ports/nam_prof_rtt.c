@@ -41,11 +41,11 @@ extern rtt_block _SEGGER_RTT __attribute__((weak, alias("nam_prof_rtt")));
 static void share(const volatile void *start, size_t size)
 {
     __asm__ volatile("dsb" ::: "memory");
-    if (SCB_CCR & SCB_CCR_DC) {
+    if (REG_SCB_CCR & REG_SCB_CCR_DC) {
         const uintptr_t end = (uintptr_t)start + size;
         uintptr_t line = (uintptr_t)start & ~(uintptr_t)(CACHE_LINE_BYTES - 1u);
         for (; line < end; line += CACHE_LINE_BYTES) {
-            SCB_DCCIMVAC = line;
+            REG_SCB_DCCIMVAC = line;
         }
         __asm__ volatile("dsb" ::: "memory");
     }

@@ -12,8 +12,8 @@
 /* A port that is off can read as ready, and then drops what it is given. */
 static int port_is_on(void)
 {
-    return (DCB_DEMCR & DCB_DEMCR_TRCENA) && (ITM_TCR & ITM_TCR_ITMENA) &&
-           (ITM_TER & (1u << STREAM_PORT));
+    return (REG_DCB_DEMCR & REG_DCB_DEMCR_TRCENA) && (REG_ITM_TCR & REG_ITM_TCR_ITMENA) &&
+           (REG_ITM_TER & (1u << STREAM_PORT));
 }
 
 int nam_prof_swo_pump(void)
@@ -25,7 +25,7 @@ int nam_prof_swo_pump(void)
     while (outbox_fill(&box)) {
         const uint8_t *next = box.next, *const end = box.end;
         do {
-            if (!(ITM_PORT(STREAM_PORT) & ITM_PORT_READY)) {
+            if (!(REG_ITM_PORT(STREAM_PORT) & REG_ITM_PORT_READY)) {
                 box.next = next;
                 return 1;
             }
@@ -33,10 +33,10 @@ int nam_prof_swo_pump(void)
             if (end - next >= 4) {
                 uint32_t word;
                 __builtin_memcpy(&word, next, sizeof word);
-                ITM_PORT(STREAM_PORT) = word;
+                REG_ITM_PORT(STREAM_PORT) = word;
                 next += sizeof word;
             } else {
-                *(volatile uint8_t *)&ITM_PORT(STREAM_PORT) = *next++;
+                *(volatile uint8_t *)&REG_ITM_PORT(STREAM_PORT) = *next++;
             }
         } while (next != end);
         box.next = next;
@@ -47,37 +47,37 @@ int nam_prof_swo_pump(void)
 /* While the core runs from PLL1's output P, the trace blocks run from its output R. */
 static uint32_t stm32h7_trace_hz(uint32_t clock_hz)
 {
-    if ((RCC_CFGR & RCC_CFGR_SWS) != RCC_CFGR_SWS_PLL1) {
+    if ((REG_RCC_CFGR & REG_RCC_CFGR_SWS) != REG_RCC_CFGR_SWS_PLL1) {
         return clock_hz;
     }
-    const uint32_t dividers = RCC_PLL1DIVR;
-    const uint32_t p = ((dividers >> RCC_PLL1DIVR_P1_POS) & RCC_PLL1DIVR_MASK) + 1u;
-    const uint32_t r = ((dividers >> RCC_PLL1DIVR_R1_POS) & RCC_PLL1DIVR_MASK) + 1u;
+    const uint32_t dividers = REG_RCC_PLL1DIVR;
+    const uint32_t p = ((dividers >> REG_RCC_PLL1DIVR_P1_POS) & REG_RCC_PLL1DIVR_MASK) + 1u;
+    const uint32_t r = ((dividers >> REG_RCC_PLL1DIVR_R1_POS) & REG_RCC_PLL1DIVR_MASK) + 1u;
     return clock_hz * p / r;
 }
 
 void nam_prof_stm32h7_swo_start(uint32_t clock_hz, uint32_t baud)
 {
-    DCB_DEMCR |= DCB_DEMCR_TRCENA;
-    DBGMCU_CR |= DBGMCU_CR_DBG_SLEEPD1 | DBGMCU_CR_DBG_TRACECKEN | DBGMCU_CR_DBG_CKD1EN |
-                 DBGMCU_CR_DBG_CKD3EN;
-    RCC_AHB4ENR |= RCC_AHB4ENR_GPIOBEN;
-    (void)RCC_AHB4ENR; /* gives the clocks time to start */
+    REG_DCB_DEMCR |= REG_DCB_DEMCR_TRCENA;
+    REG_DBGMCU_CR |= REG_DBGMCU_CR_DBG_SLEEPD1 | REG_DBGMCU_CR_DBG_TRACECKEN |
+                     REG_DBGMCU_CR_DBG_CKD1EN | REG_DBGMCU_CR_DBG_CKD3EN;
+    REG_RCC_AHB4ENR |= REG_RCC_AHB4ENR_GPIOBEN;
+    (void)REG_RCC_AHB4ENR; /* gives the clocks time to start */
 
     /* The H7 drives the pin from blocks of its own, not from the usual TPIU. */
-    SWO_LAR = CORESIGHT_UNLOCK;
-    SWO_CODR = (stm32h7_trace_hz(clock_hz) + baud / 2u) / baud - 1u;
-    SWO_SPPR = SWO_SPPR_NRZ;
-    SWTF_LAR = CORESIGHT_UNLOCK;
-    SWTF_CTRL |= SWTF_CTRL_ENS0;
+    REG_SWO_LAR = REG_CORESIGHT_UNLOCK;
+    REG_SWO_CODR = (stm32h7_trace_hz(clock_hz) + baud / 2u) / baud - 1u;
+    REG_SWO_SPPR = REG_SWO_SPPR_NRZ;
+    REG_SWTF_LAR = REG_CORESIGHT_UNLOCK;
+    REG_SWTF_CTRL |= REG_SWTF_CTRL_ENS0;
 
-    GPIOB_AFRL &= ~(0xFu << (4u * SWO_PIN));
-    GPIOB_OSPEEDR |= 3u << (2u * SWO_PIN);
-    GPIOB_MODER = (GPIOB_MODER & ~(3u << (2u * SWO_PIN))) | 2u << (2u * SWO_PIN);
+    REG_GPIOB_AFRL &= ~(0xFu << (4u * SWO_PIN));
+    REG_GPIOB_OSPEEDR |= 3u << (2u * SWO_PIN);
+    REG_GPIOB_MODER = (REG_GPIOB_MODER & ~(3u << (2u * SWO_PIN))) | 2u << (2u * SWO_PIN);
 
-    ITM_LAR = CORESIGHT_UNLOCK;
-    ITM_TCR |= ITM_TCR_TRACEBUSID_1 | ITM_TCR_ITMENA;
-    ITM_TER |= 1u << STREAM_PORT;
+    REG_ITM_LAR = REG_CORESIGHT_UNLOCK;
+    REG_ITM_TCR |= REG_ITM_TCR_TRACEBUSID_1 | REG_ITM_TCR_ITMENA;
+    REG_ITM_TER |= 1u << STREAM_PORT;
 }
 
 #endif

@@ -13,11 +13,11 @@ int nam_prof_usart_pump(volatile void *usart)
     while (outbox_fill(&box)) {
         const uint8_t *next = box.next, *const end = box.end;
         do {
-            if (!(USART_ISR(base) & USART_ISR_TXE_TXFNF)) {
+            if (!(REG_USART_ISR(base) & REG_USART_ISR_TXE_TXFNF)) {
                 box.next = next;
                 return 1;
             }
-            USART_TDR(base) = *next++;
+            REG_USART_TDR(base) = *next++;
         } while (next != end);
         box.next = next;
     }

@@ -37,18 +37,19 @@ int nam_prof_rtt_pump(void);
 
 /* Each compiler's way to say 0 with no code, and with no warning where the result is unused. */
 #ifdef __clang__
-#define NAM_PROF_NO_PUMP_(unevaluated) ((void)sizeof(unevaluated), 0)
+#define NAM_PROF_NO_PUMP_(unevaluated) (NAM_PROF_UNUSED_(unevaluated), 0)
 #else
 #define NAM_PROF_NO_PUMP_(unevaluated) \
     __extension__({                    \
-        (void)sizeof(unevaluated);     \
+        NAM_PROF_UNUSED_(unevaluated); \
         0;                             \
     })
 #endif
-#define nam_prof_usart_pump(usart) NAM_PROF_NO_PUMP_(!(usart))
-#define nam_prof_swo_pump() NAM_PROF_NO_PUMP_(char)
-#define nam_prof_rtt_pump() NAM_PROF_NO_PUMP_(char)
-#define nam_prof_stm32h7_swo_start(clock_hz, baud) ((void)sizeof((clock_hz) + (baud)))
+#define nam_prof_usart_pump(usart) NAM_PROF_NO_PUMP_(usart)
+#define nam_prof_swo_pump() NAM_PROF_NO_PUMP_(0)
+#define nam_prof_rtt_pump() NAM_PROF_NO_PUMP_(0)
+#define nam_prof_stm32h7_swo_start(clock_hz, baud) \
+    (NAM_PROF_UNUSED_(clock_hz), NAM_PROF_UNUSED_(baud))
 
 #endif
 
