@@ -117,7 +117,7 @@ class Chip:
         self.unlocked = set()
         self.uart, self.swo = bytearray(), []
         self.uart_baud = None
-        self._uart_wire, self._swo_wire = Wire(16), Wire(10)
+        self.uart_wire, self.swo_wire = Wire(16), Wire(10)
         self._overflowed = False
         self._waited = self._counted_to = self._next_sample = 0
         self.erased_sectors = self.halts = 0
@@ -265,7 +265,7 @@ class Chip:
     def _trace(self, packet):
         if not (self.registers[DEMCR] & TRCENA and self.registers[ITM_TCR] & 1):
             return
-        sent = self._swo_wire.send(self.now, len(packet), 10 * self.hz / self.swo_baud)
+        sent = self.swo_wire.send(self.now, len(packet), 10 * self.hz / self.swo_baud)
         if sent and self._swo_reaches_pin():
             self.swo.append((self.swo_baud, b"\x70" * self._overflowed + packet))
         self._overflowed = not sent
@@ -275,7 +275,7 @@ class Chip:
 
     def _transmit(self, base, byte):
         enabled = self.registers[base] & 9 == 9 and self._routed(*USARTS[base][2:], 7)
-        if enabled and self._uart_wire.send(self.now, 1, self._uart_cycles_per_byte(base)):
+        if enabled and self.uart_wire.send(self.now, 1, self._uart_cycles_per_byte(base)):
             self.uart.append(byte)
             self.uart_baud = 10 * self.hz / self._uart_cycles_per_byte(base)
 
@@ -349,9 +349,9 @@ class Chip:
     def _core_reads(self, _, offset, size, base):
         address = base + offset
         if ITM <= address < ITM + 128:
-            return self._poll(self._swo_wire.ready_at(5, 10 * self.hz / self.swo_baud))
+            return self._poll(self.swo_wire.ready_at(5, 10 * self.hz / self.swo_baud))
         if (usart := address - 0x1C) in USARTS:
-            return self._poll(self._uart_wire.ready_at(1, self._uart_cycles_per_byte(usart))) << 7
+            return self._poll(self.uart_wire.ready_at(1, self._uart_cycles_per_byte(usart))) << 7
         return self._register(address & ~3) >> address % 4 * 8 & (1 << 8 * size) - 1
 
     def _core_writes(self, _, offset, size, value, base):

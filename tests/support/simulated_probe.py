@@ -13,6 +13,7 @@ import time
 
 from pyocd.core import exceptions
 from pyocd.core.memory_interface import MemoryInterface
+from pyocd.core.session import Session
 from pyocd.probe import aggregator
 from pyocd.probe.debug_probe import DebugProbe
 
@@ -21,7 +22,7 @@ from support.simulated_chip import DBGMCU_IDCODE, BusError, Chip
 TARGET = "stm32h750xx"
 
 DP_IDR, DP_CTRL_STAT = 0, 4
-AP_CSW, AP_BASE, AP_IDR = 0x00, 0xF8, 0xFC
+AP_CSW, AP_TAR, AP_DRW, AP_BASE, AP_IDR = 0x00, 0x04, 0x0C, 0xF8, 0xFC
 CORE_PORT, DEBUG_PORT = 0, 2
 DBGMCU_ON_DEBUG_PORT = 0xE00E1000
 BAUD_TOLERANCE = 0.03
@@ -38,6 +39,7 @@ def set_probes(monkeypatch, probes):
     class Plugged(DebugProbe):
         @classmethod
         def get_all_connected_probes(cls, unique_id=None, is_explicit=False):
+            Session.get_current()  # as the real ones do, for their options
             return list(probes)
 
         @classmethod
@@ -85,7 +87,7 @@ class Port(MemoryInterface):
 
 
 class SimulatedProbe(DebugProbe):
-    """Tests may set `unplugged`, `powered` and `swo_wired`, and replace `capabilities`."""
+    """Tests may set `unplugged`, `powered`, `swo_wired`, `swd_pins_taken` and `capabilities`."""
 
     vendor_name, product_name = "Simulated", "probe"
     supported_wire_protocols = (DebugProbe.Protocol.DEFAULT, DebugProbe.Protocol.SWD)
@@ -99,7 +101,7 @@ class SimulatedProbe(DebugProbe):
         super().__init__()
         self.chip, self.unique_id = chip, unique_id
         self.unplugged, self.powered, self.swo_wired = False, True, True
-        self.keeps_time = False
+        self.keeps_time = self.swd_pins_taken = False
         self._in_reset = False
         self._swo_baud = None
         self._ports = {CORE_PORT: {AP_IDR: 0x84770001, AP_BASE: 0xE00FE003, AP_CSW: 0x03000052}}
@@ -140,14 +142,14 @@ class SimulatedProbe(DebugProbe):
         self.chip.reset()
 
     def assert_reset(self, asserted):
-        self._in_reset = bool(asserted)
+        self._in_reset, self.swd_pins_taken = bool(asserted), False
         self.chip.reset()
 
     def is_reset_asserted(self):
         return self._in_reset
 
     def read_dp(self, addr, now=True):
-        if not self.powered:
+        if not self.powered or self.swd_pins_taken:
             raise exceptions.TransferError("No ACK received")
         value = {DP_IDR: 0x6BA02477, DP_CTRL_STAT: 0xF0000000}.get(addr, 0)
         return value if now else lambda: value
@@ -157,10 +159,15 @@ class SimulatedProbe(DebugProbe):
 
     def read_ap(self, addr, now=True):
         value = self._ports.get(addr >> 24, {}).get(addr & 0xFF, 0)
+        if addr == AP_DRW:
+            value = Port(self, CORE_PORT).read32(self._transfer_address)
         return value if now else lambda: value
 
     def write_ap(self, addr, data):
-        pass
+        if addr == AP_TAR:
+            self._transfer_address = data
+        elif addr == AP_DRW:
+            Port(self, CORE_PORT).write32(self._transfer_address, data)
 
     def get_memory_interface_for_ap(self, ap_address):
         return Port(self, ap_address.apsel)

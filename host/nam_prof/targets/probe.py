@@ -38,7 +38,8 @@ def _session(probe: Any, **options: object) -> Any:
 
 def connected_probes(unique_id: str | None = None) -> list[Any]:
     """pyocd's probes, or those whose ID contains `unique_id`. Never waits for one."""
-    _current = _session(None)  # or pyocd makes one of its own, from the current folder
+    # Probes ask this session for their options. pyocd would make it from the current folder.
+    Session._options_session = _session(None)
     try:
         return list(DebugProbeAggregator.get_all_connected_probes(unique_id))
     except FAILURES as error:
@@ -51,7 +52,7 @@ def _only_probe(unique_id: str | None) -> Any:
     probes = connected_probes(unique_id)
     if len(probes) == 1:
         return probes[0]
-    found = ", ".join(f"{p.unique_id} ({p.description})" for p in probes or connected_probes())
+    found = ", ".join(f"{p.unique_id} ({p.product_name})" for p in probes or connected_probes())
     if probes:
         raise Error(f"{len(probes)} debug probes are plugged in: {found}. Choose with --probe ID.")
     if found:
@@ -93,6 +94,8 @@ class Probe:
                 + (f"Did you mean {close[0]}? " if close else "")
                 + "See 'pyocd list --targets', or add yours with 'pyocd pack install'."
             ) from error
+        except FAILURES as error:
+            raise self._cannot_open(error) from error
         self.session.delegate = self
         self.target = self.session.target
         try:
@@ -111,14 +114,17 @@ class Probe:
             chips.check_identity(self.name, self.target)
         except FAILURES as error:
             if not self.link.is_open:
-                raise Error(
-                    f"cannot open the probe {self.link.unique_id} ({error}). Close any other "
-                    "debugger that uses it; on Linux it needs pyocd's udev rules."
-                ) from error
+                raise self._cannot_open(error) from error
             raise _NoAnswer(
                 f"the probe gets no answer from the {self.name} ({error}). Check the board's "
                 "power, the SWD wires and --target, and that the chip is not read-protected."
             ) from error
+
+    def _cannot_open(self, error: Exception) -> Error:
+        return Error(
+            f"cannot open the probe {self.link.unique_id} ({error}). Close any other debugger "
+            "that uses it; on Linux it needs pyocd's udev rules."
+        )
 
     def will_init_target(self, target: Any, init_sequence: Any) -> None:
         """Called by pyocd. A sleeping H7 must be made to answer before its core is looked for."""

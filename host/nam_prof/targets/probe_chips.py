@@ -51,8 +51,8 @@ def keep_stm32h7_awake(target: Any) -> None:
 
 def check_identity(name: str, target: Any) -> None:
     """Refuse a chip that is evidently not the one named. Only STM32s can be told apart."""
-    table = target.selected_core.ap.rom_table.cmpid
-    by_st = table.designer == _ST_JEP106
+    table = target.selected_core.ap.rom_table
+    by_st = table is not None and table.cmpid.designer == _ST_JEP106
     expected = _dev_id(name)
     if expected is not None:
         address = reg.DBGMCU_IDCODE if expected in _STM32H7 else reg.STM32_DBGMCU_IDCODE
@@ -63,8 +63,9 @@ def check_identity(name: str, target: Any) -> None:
         return
     found = "another chip"
     if by_st:
-        family = " or ".join(f"{start}..." for start in _DEV_IDS.get(table.part, ("stm32",)))
-        found = f"an {family} (ID {table.part:#x})"
+        dev_id = table.cmpid.part
+        family = " or ".join(f"{start}x" for start in _DEV_IDS.get(dev_id, ())) or "STM32"
+        found = f"an {family} (ID {dev_id:#x})"
     raise Error(
         f"the probe is wired to {found}, not the {name}. "
         "Give --target the chip's name from 'pyocd list --targets'."

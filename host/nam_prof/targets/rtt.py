@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 
 from pyocd.core.exceptions import TransferFaultError
 
@@ -18,6 +19,7 @@ PATIENCE_S = 5.0
 
 _SYMBOLS = ("nam_prof_rtt", "_SEGGER_RTT")
 _SEARCH_STEP_BYTES = 8192
+_ID_FIELD_BYTES = 16
 _RETRY_S = 0.02
 
 
@@ -48,7 +50,8 @@ class RttSource(ProbeSource):
         while deadline is None or time.monotonic() < deadline:
             for _ in self._search(places):
                 for channel in self._channels.values():
-                    self._first_bytes = channel.poll()
+                    with suppress(TransferFaultError):  # a dead block may point anywhere
+                        self._first_bytes = channel.poll()
                     if channel.is_live:
                         self._channel = channel
                         return
@@ -60,7 +63,7 @@ class RttSource(ProbeSource):
         """Look for channels, pausing after each step so that those found can be watched."""
         for place in places:
             for start in place[::_SEARCH_STEP_BYTES]:
-                size = min(_SEARCH_STEP_BYTES + 16, place.stop - start)  # an ID may straddle
+                size = min(_SEARCH_STEP_BYTES + _ID_FIELD_BYTES, place.stop - start)
                 try:
                     data = self._probe.read(start, size)
                 except TransferFaultError:
@@ -116,4 +119,4 @@ def _places_in(path: str | os.PathLike[str]) -> list[range]:
             f"{elf.path} has no RTT control block. Call nam_prof_rtt_pump(), build with "
             "-DNAM_PROFILING, and do not strip the ELF."
         )
-    return [range(address, address + 16) for address in sorted(addresses)]
+    return [range(address, address + _ID_FIELD_BYTES) for address in sorted(addresses)]

@@ -1,6 +1,8 @@
 """Captures SWO through a debug probe. The firmware only pumps: all the set-up is done here."""
 
+import operator
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 
 from nam_prof.errors import Error
@@ -19,7 +21,11 @@ _ECHO_PACKET = bytes([_ECHO_PORT << 3 | 3]) + _ECHO_WORD
 _ECHO_WAIT_S = 0.1
 _BAUD_TOLERANCE = 0.01
 _LARGEST_DIVISOR = 1 << 13
-_STM32H7_PIN = 3  # on port B, as alternate function 0
+
+# An H7's SWO is alternate function 0 of PB3. Unused pins are analog.
+_PIN = 3
+_PIN_MODE, _PIN_FUNCTION = 3 << 2 * _PIN, 0xF << 4 * _PIN
+_ALTERNATE, _ANALOG = 2, 3
 
 
 class SwoSource(ProbeSource):
@@ -46,28 +52,31 @@ class SwoSource(ProbeSource):
     def _start(self) -> None:
         link = self._probe.link
         if link.Capability.SWO not in link.capabilities:
-            raise Error(f"the probe ({link.description}) cannot receive SWO. Use --rtt instead.")
+            raise Error(f"the probe ({link.product_name}) cannot receive SWO. Use --rtt instead.")
         self._set_up()
 
     def _poll(self) -> bytes:
         if time.monotonic() >= self._next_check:
-            if self._settings() != self._settings_made:
-                self._notify("A reset or a change of clock undid the SWO set-up. Making it again.")
+            if any(map(operator.ne, self._settings(), self._settings_made)):
                 self._set_up()
+                self._notify("That is a new set-up: a reset or a change of clock undid the last.")
             self._next_check = time.monotonic() + CHECK_EVERY_S
         return bytes(self._probe.link.swo_read())
 
-    def _settings(self) -> list[int]:
-        watched = {
-            reg.DCB_DEMCR: reg.DCB_DEMCR_TRCENA,
-            reg.DWT_CTRL: reg.DWT_CTRL_PCSAMPLENA,
-            reg.ITM_TCR: reg.ITM_TCR_ITMENA | reg.ITM_TCR_DWTENA,
-            reg.ITM_TER: 1 << _STREAM_PORT,
-            self._divisor_register: _LARGEST_DIVISOR - 1,
-        }
+    def _settings(self) -> Iterator[int]:
+        """Read one by one, clocks first: touching SWO while it has no clock can hang the bus."""
+        field = self._probe.field
         if self._probe.is_stm32h7:
-            watched = {reg.RCC_CFGR: reg.RCC_CFGR_SWS, reg.RCC_PLL1DIVR: 2**32 - 1} | watched
-        return [self._probe.field(address, mask) for address, mask in watched.items()]
+            yield field(reg.RCC_CFGR, reg.RCC_CFGR_SWS)
+            yield field(reg.DBGMCU_CR, reg.DBGMCU_CR_AWAKE | reg.DBGMCU_CR_DBG_TRACECKEN)
+            yield self._probe.read32(reg.RCC_PLLCFGR)
+            yield self._probe.read32(reg.RCC_PLL1DIVR)
+            yield field(reg.GPIOB_MODER, _PIN_MODE)
+        yield field(reg.DCB_DEMCR, reg.DCB_DEMCR_TRCENA)
+        yield field(reg.DWT_CTRL, reg.DWT_CTRL_PCSAMPLENA)
+        yield field(reg.ITM_TCR, reg.ITM_TCR_ITMENA | reg.ITM_TCR_DWTENA)
+        yield field(reg.ITM_TER, 1 << _STREAM_PORT)
+        yield self._probe.read32(self._divisor_register)
 
     @property
     def _divisor_register(self) -> int:
@@ -107,7 +116,7 @@ class SwoSource(ProbeSource):
             probe.modify(reg.DWT_CTRL, reg.DWT_CTRL_PCSAMPLENA)
             said += f", with a PC sample every {period:,} cycles"
         self._notify(said + ".")
-        self._settings_made = self._settings()
+        self._settings_made = list(self._settings())
 
     def _route_tpiu(self) -> None:
         probe = self._probe
@@ -118,16 +127,20 @@ class SwoSource(ProbeSource):
 
     def _route_stm32h7(self) -> None:
         """The H7 drives the pin from blocks of its own, which pyocd does not set up."""
-        probe, pin = self._probe, _STM32H7_PIN
+        probe = self._probe
+        probe.modify(reg.RCC_AHB4ENR, reg.RCC_AHB4ENR_GPIOBEN)
+        mode = probe.field(reg.GPIOB_MODER, _PIN_MODE)
+        is_swo = mode == _ALTERNATE and probe.field(reg.GPIOB_AFRL, _PIN_FUNCTION) == 0
+        if not is_swo and mode != _ANALOG:
+            raise Error("the firmware uses PB3, the SWO pin, for something else. Use --rtt.")
         probe.modify(reg.DBGMCU_CR, reg.DBGMCU_CR_AWAKE | reg.DBGMCU_CR_DBG_TRACECKEN)
         probe.write32(reg.SWO_LAR, reg.CORESIGHT_UNLOCK)
         probe.write32(reg.SWO_SPPR, reg.SPPR_NRZ)
         probe.write32(reg.SWTF_LAR, reg.CORESIGHT_UNLOCK)
         probe.modify(reg.SWTF_CTRL, reg.SWTF_CTRL_ENS0)
-        probe.modify(reg.RCC_AHB4ENR, reg.RCC_AHB4ENR_GPIOBEN)
-        probe.modify(reg.GPIOB_AFRL, 0, clear=0xF << 4 * pin)
-        probe.modify(reg.GPIOB_OSPEEDR, 3 << 2 * pin)
-        probe.modify(reg.GPIOB_MODER, 2 << 2 * pin, clear=3 << 2 * pin)
+        probe.modify(reg.GPIOB_AFRL, 0, clear=_PIN_FUNCTION)
+        probe.modify(reg.GPIOB_OSPEEDR, _PIN_MODE)  # the fastest
+        probe.modify(reg.GPIOB_MODER, _ALTERNATE << 2 * _PIN, clear=_PIN_MODE)
 
     def _listen(self, trace_hz: float) -> None:
         divisor = min(max(1, round(trace_hz / self._baud)), _LARGEST_DIVISOR)
