@@ -1,0 +1,134 @@
+"""Call trees from timelines. Nothing here recurses: firmware may nest deeper than Python can."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from nam_prof.profile import Mark, Timeline
+
+BLOCK = "(block)"
+# A scope that was still open at the cut is missing, and any of the outermost marks may lie in it.
+CUT_CALLER = "(cut: caller unknown)"
+CUT_REST = "(cut: not recorded)"
+
+_ROUNDING = 1  # how far an emulated mark's edge may be off
+
+
+@dataclass(frozen=True)
+class Span:
+    """One call. It lies within its caller, and after that caller's earlier calls."""
+
+    name: str
+    start: int
+    end: int
+    depth: int
+
+
+@dataclass(eq=False)
+class Node:
+    """All the calls of one category along one path from the block."""
+
+    name: str
+    depth: int
+    calls: int = 0
+    total: int = 0
+    children: dict[str, "Node"] = field(default_factory=dict, repr=False)
+
+    @property
+    def self(self) -> int:
+        return self.total - sum(child.total for child in self.children.values())
+
+    def walk(self) -> Iterator["Node"]:
+        """Callers before their callees, the dearest first."""
+        pending = [self]
+        while pending:
+            node = pending.pop()
+            yield node
+            pending += reversed(sorted(node.children.values(), key=lambda child: -child.total))
+
+
+@dataclass(eq=False)
+class _Call:
+    name: str
+    start: int
+    end: int
+    callees: list["_Call"] = field(default_factory=list, repr=False)
+
+
+def spans(timeline: Timeline) -> list[Span]:
+    """The block and its calls in the order that they began, properly nested whatever came in."""
+    calls = _nest(timeline.marks)
+    if timeline.cut:
+        seen = calls[-1].end if calls else 0
+        calls = [_Call(CUT_CALLER, 0, seen, calls)] if calls else []
+        calls.append(_Call(CUT_REST, seen, timeline.duration))
+    result = []
+    pending = [(_Call(BLOCK, 0, max(timeline.duration, 0), calls), 0)]
+    while pending:
+        call, depth = pending.pop()
+        result.append(Span(call.name, call.start, call.end, depth))
+        _confine(call)
+        pending += ((callee, depth + 1) for callee in reversed(call.callees))
+    return result
+
+
+def edges(nested: Iterable[Span]) -> Iterator[tuple[Span, bool]]:
+    """Each span as it opens (True) and as it closes (False), in the order of time."""
+    opened: list[Span] = []
+    for span in nested:
+        while len(opened) > span.depth:
+            yield opened.pop(), False
+        opened.append(span)
+        yield span, True
+    yield from ((span, False) for span in reversed(opened))
+
+
+def call_tree(timelines: Iterable[Timeline], renamed: Mapping[str, str] | None = None) -> Node:
+    """The timelines summed by path. The root is the block; its `calls` counts the timelines."""
+    root = Node(BLOCK, 0)
+    for timeline in timelines:
+        path = [root]
+        for span in spans(timeline):
+            if span.depth:
+                name = renamed.get(span.name, span.name) if renamed else span.name
+                siblings = path[span.depth - 1].children
+                if name not in siblings:
+                    siblings[name] = Node(name, span.depth)
+                path[span.depth :] = [siblings[name]]
+            path[-1].calls += 1
+            path[-1].total += span.end - span.start
+    return root
+
+
+def _nest(marks: Sequence[Mark]) -> list[_Call]:
+    """The outermost calls. A caller ends after its callees, so it adopts those before it."""
+    outermost: list[_Call] = []
+    for call in _in_order_of_ending(marks):
+        first = len(outermost)
+        while first and _began_within(outermost[first - 1], call):
+            first -= 1
+        call.callees = outermost[first:]
+        outermost[first:] = [call]
+    return outermost
+
+
+def _in_order_of_ending(marks: Sequence[Mark]) -> list[_Call]:
+    """An interrupt's marks can overtake one that has just ended; rounding only seems to."""
+    ends = [mark.start + mark.duration for mark in marks]
+    calls = [_Call(mark.name, mark.start, end) for mark, end in zip(marks, ends, strict=True)]
+    for i in reversed(range(len(calls) - 1)):
+        if ends[i] - ends[i + 1] <= _ROUNDING:
+            calls[i].end = min(calls[i].end, calls[i + 1].end)
+    return sorted(calls, key=lambda call: call.end)
+
+
+def _began_within(earlier: _Call, later: _Call) -> bool:
+    lead = later.start - earlier.start
+    return lead <= _ROUNDING and earlier.end - later.start > max(lead, 0)
+
+
+def _confine(caller: _Call) -> None:
+    """Trim the callees to fit. Where two overlap, the time goes to the one that ended first."""
+    free_from = caller.start
+    for callee in caller.callees:
+        callee.start = min(max(callee.start, free_from), caller.end)
+        callee.end = free_from = min(max(callee.end, callee.start), caller.end)

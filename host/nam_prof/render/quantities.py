@@ -1,0 +1,47 @@
+"""Numbers as people read them."""
+
+import math
+
+from nam_prof.clock import Clock
+
+
+def number(value: float, digits: int = 3) -> str:
+    """At least that many significant digits, with no exponent and no trailing zeros."""
+    if value == 0:
+        return "0"
+    decimals = max(0, digits - 1 - math.floor(math.log10(abs(value))))
+    text = f"{value:,.{decimals}f}"
+    return text.rstrip("0").rstrip(".") if decimals else text
+
+
+def percent(part: float) -> str:
+    """To a tenth, but never so rounded that a near miss or a late block reads as 100%."""
+    text = f"{part:,.1%}"
+    if text == "100.0%" and not math.isclose(part, 1):
+        return "99.9%" if part < 1 else "100.1%"
+    return "<0.1%" if text == "0.0%" and part else text
+
+
+def microseconds(value: float) -> str:
+    return f"{number(value / 1e3)} ms" if abs(value) >= 1e4 else f"{number(value)} µs"
+
+
+def time(clock: Clock, duration: float) -> str:
+    return microseconds(clock.microseconds(duration))
+
+
+def elapsed(seconds: float) -> str:
+    """'0.25 s', '42 s', '3 min 07 s', '8 h 00 min'."""
+    if seconds < 60:
+        return f"{number(round(seconds, 6))} s"
+    minutes, rest = divmod(round(seconds), 60)
+    if minutes < 60:
+        return f"{minutes} min {rest:02} s"
+    return f"{minutes // 60} h {minutes % 60:02} min"
+
+
+def size(size_bytes: float) -> str:
+    for unit, scale in (("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10)):
+        if abs(size_bytes) >= 10 * scale:
+            return f"{number(size_bytes / scale)} {unit}"
+    return f"{size_bytes:,.0f} B"
