@@ -19,7 +19,7 @@ def families(names: Iterable[str]) -> dict[str, dict[int, str]]:
 
 def folded(names: Iterable[str]) -> dict[str, str]:
     """One name, such as "layer[0..19]", for each item of a family too long to list."""
-    result = {}
+    result: dict[str, str] = {}
     for stem, items in families(names).items():
         if len(items) > _MAX_UNFOLDED:
             result |= dict.fromkeys(items.values(), f"{stem}[{min(items)}..{max(items)}]")

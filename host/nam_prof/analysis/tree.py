@@ -21,6 +21,11 @@ class Span:
     start: int
     end: int
     depth: int
+    self: int
+
+    @property
+    def total(self) -> int:
+        return self.end - self.start
 
 
 @dataclass(eq=False)
@@ -31,11 +36,8 @@ class Node:
     depth: int
     calls: int = 0
     total: int = 0
+    self: int = 0
     children: dict[str, "Node"] = field(default_factory=dict, repr=False)
-
-    @property
-    def self(self) -> int:
-        return self.total - sum(child.total for child in self.children.values())
 
     def walk(self) -> Iterator["Node"]:
         """Callers before their callees, the dearest first."""
@@ -43,7 +45,7 @@ class Node:
         while pending:
             node = pending.pop()
             yield node
-            pending += reversed(sorted(node.children.values(), key=lambda child: -child.total))
+            pending += sorted(node.children.values(), key=lambda child: -child.total)[::-1]
 
 
 @dataclass(eq=False)
@@ -65,8 +67,9 @@ def spans(timeline: Timeline) -> list[Span]:
     pending = [(_Call(BLOCK, 0, max(timeline.duration, 0), calls), 0)]
     while pending:
         call, depth = pending.pop()
-        result.append(Span(call.name, call.start, call.end, depth))
         _confine(call)
+        own = call.end - call.start - sum(callee.end - callee.start for callee in call.callees)
+        result.append(Span(call.name, call.start, call.end, depth, own))
         pending += ((callee, depth + 1) for callee in reversed(call.callees))
     return result
 
@@ -95,7 +98,8 @@ def call_tree(timelines: Iterable[Timeline], renamed: Mapping[str, str] | None =
                     siblings[name] = Node(name, span.depth)
                 path[span.depth :] = [siblings[name]]
             path[-1].calls += 1
-            path[-1].total += span.end - span.start
+            path[-1].total += span.total
+            path[-1].self += span.self
     return root
 
 

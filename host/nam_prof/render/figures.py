@@ -51,11 +51,12 @@ def speed(rate: Throughput) -> str:
     return f"{number(rate.gops)} GOPS"
 
 
-def per_cycle(rate: Throughput, clock: Clock) -> str:
-    """Empty on a desktop, which counts no cycles."""
+def speeds(rate: Throughput, clock: Clock) -> str:
+    """By the second and, but on a desktop, by the cycle."""
     if rate.per_cycle is None:
-        return ""
-    return f"{number(rate.per_cycle)} per {'instruction' if clock.emulated else 'cycle'}"
+        return speed(rate)
+    tick = "instruction" if clock.emulated else "cycle"
+    return f"{speed(rate)}, {number(rate.per_cycle)} per {tick}"
 
 
 def basis(rate: Throughput, clock: Clock) -> str:
@@ -70,8 +71,7 @@ def _utilisation(load: Utilisation) -> str:
 
 
 def _throughput(rate: Throughput, clock: Clock) -> str:
-    rates = ", ".join(filter(None, (speed(rate), per_cycle(rate, clock))))
-    return f"{rate.name}: {rates}, {basis(rate, clock)}"
+    return f"{rate.name}: {speeds(rate, clock)}, {basis(rate, clock)}"
 
 
 def _power(power: Power) -> str:

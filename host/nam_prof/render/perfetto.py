@@ -77,8 +77,7 @@ def _slices(profile: Profile) -> Iterator[_Event]:
                 yield now_ns, _event(_SLICE_END, _BLOCKS)
                 continue
             name = printable(span.name) if span.depth else block_name(timeline)
-            exact = field(_ANNOTATION_NAME, clock.unit)
-            exact += field(_ANNOTATION_UINT, span.end - span.start)
+            exact = field(_ANNOTATION_NAME, clock.unit) + field(_ANNOTATION_UINT, span.total)
             labels = field(_EVENT_NAME, name) + field(_EVENT_ANNOTATION, exact)
             yield now_ns, _event(_SLICE_BEGIN, _BLOCKS) + labels
 
