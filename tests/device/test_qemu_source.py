@@ -14,7 +14,7 @@ from support.build import firmware, run_tool
 
 
 def ending(name, *flags):
-    return firmware("device/endings.c", flags=(f"-DENDING={name}", *flags))
+    return firmware("device/endings.c", flags=flags, link=(f"-Wl,--defsym=ending={name}",))
 
 
 def drain(source, received, until=None):
@@ -49,7 +49,10 @@ def test_runs_are_bit_identical():
     ("name", "message"),
     [
         ("exit_with_3", "exited with status 3"),
-        ("undefined_instruction", "HardFault from an undefined instruction at undefined_instr"),
+        (
+            "undefined_instruction",
+            "HardFault from an undefined instruction at (undefined_in|ending)",
+        ),
         ("read_no_memory", "bus error on address 0x70000000 at read_no_memory"),
         ("call_null", "null or even pointer at 0x00000000, called from call_null"),
         ("fault_on_process_stack", "undefined instruction at fault_on_process_stack"),

@@ -56,9 +56,8 @@ def exception_number(machine: Machine) -> int:
     return machine.register("xpsr") & _XPSR_EXCEPTION
 
 
-def fault_handlers(machine: Machine) -> set[int]:
-    table = read_word(machine, VTOR)
-    return {read_word(machine, table + 4 * number) & ~1 for number in FAULTS} - {0}
+def hard_fault_handler(machine: Machine) -> int:
+    return read_word(machine, read_word(machine, VTOR) + 4 * FAULTS.start) & ~1
 
 
 def locate(elf: Elf, address: int) -> str:

@@ -11,7 +11,8 @@ SIGQUIT = 3
 
 _PACKET = re.compile(rb"\$([^#]*)#..", re.DOTALL)
 _REPLY_SECONDS = 60
-_CHUNK_BYTES = 1024
+_CHUNK_BYTES = 2000  # in hex, just under the 4,096 of a packet
+_ORDERS_AT_ONCE = 16
 _EPERM = 1
 
 
@@ -33,6 +34,8 @@ class GdbClient:
     def __init__(self, link: socket.socket) -> None:
         self._link = link
         self._received = b""
+        # Requests that only answer OK wait here, and go out with the next one that we wait for.
+        self._orders: list[str] = []
         if link.family == socket.AF_INET:
             link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
@@ -40,14 +43,9 @@ class GdbClient:
         self._send(request)
         return self._reply()
 
-    def description(self, name: str) -> str:
-        """A file of the target's description. QEMU hides registers until target.xml was read."""
-        text = ""
-        while True:
-            reply = self.ask(f"qXfer:features:read:{name}:{len(text):x},{_CHUNK_BYTES:x}")
-            text += reply[1:]
-            if not reply.startswith("m"):
-                return text
+    def reveal_registers(self) -> None:
+        """QEMU hides single registers from a client that has not asked for their description."""
+        self.ask(f"qXfer:features:read:target.xml:0,{_CHUNK_BYTES:x}")
 
     def read(self, address: int, size: int) -> bytes:
         data = bytearray()
@@ -93,12 +91,17 @@ class GdbClient:
         return _stop(packet)
 
     def _order(self, request: str) -> None:
-        if self.ask(request) != "OK":
-            raise Error(f"QEMU refused the request '{request[:24]}'. Check the address.")
+        self._orders.append(request)
+        if len(self._orders) >= _ORDERS_AT_ONCE:
+            self._send()
 
-    def _send(self, request: str) -> None:
-        body = request.encode()
-        self._transmit(b"$%b#%02x" % (body, sum(body) & 0xFF))
+    def _send(self, *requests: str) -> None:
+        orders, self._orders = self._orders, []
+        bodies = [request.encode() for request in (*orders, *requests)]
+        self._transmit(b"".join(b"$%b#%02x" % (body, sum(body) & 0xFF) for body in bodies))
+        for order in orders:
+            if self._reply() != "OK":
+                raise Error(f"QEMU refused the request '{order[:24]}'. Check the address.")
 
     def _transmit(self, data: bytes) -> None:
         try:

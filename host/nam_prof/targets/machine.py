@@ -5,6 +5,15 @@ from collections.abc import Collection
 from typing import Self
 
 from nam_prof.clock import Unit
+from nam_prof.errors import Error
+
+
+class FirmwareEnded(Error):
+    """Emulated firmware exited, reset or locked up. It runs again only after `reset`."""
+
+    def __init__(self, message: str, *, clean: bool = False) -> None:
+        super().__init__(message)
+        self.clean = clean
 
 
 class Machine(ABC):

@@ -7,7 +7,8 @@ import time
 from nam_prof.elf import read_elf
 from nam_prof.errors import Error
 from nam_prof.targets import core_state
-from nam_prof.targets.qemu_machine import FirmwareEnded, QemuMachine
+from nam_prof.targets.machine import FirmwareEnded
+from nam_prof.targets.qemu_machine import QemuMachine
 from nam_prof.targets.source import Source
 
 # A breakpoint on a fault handler would slow the code near it many times over. So the fault

@@ -2,14 +2,15 @@
 
 import re
 import struct
+import time
 from collections.abc import Collection
 
 from nam_prof.clock import Unit
 from nam_prof.elf import Elf
-from nam_prof.errors import Error
-from nam_prof.targets.core_state import locate
+from nam_prof.targets.calls.functions import find_halfword
+from nam_prof.targets.core_state import locate, read_word
 from nam_prof.targets.gdb import SIGQUIT, GdbClient, LinkClosed, Stop
-from nam_prof.targets.machine import Machine
+from nam_prof.targets.machine import FirmwareEnded, Machine
 from nam_prof.targets.qemu_process import RAM, QemuProcess
 
 _FPGAIO_COUNTER = 0x4002_8018
@@ -23,13 +24,11 @@ _SYSM = {"msp": 8, "psp": 9, "primask": 16, "control": 20}
 _MRS_R0 = (0xF3EF, 0x8000)
 _MSR_R0 = (0xF380, 0x8800)
 
-
-class FirmwareEnded(Error):
-    """The firmware exited, reset or locked up: only `reset` or `close` may follow."""
-
-    def __init__(self, message: str, *, clean: bool = False) -> None:
-        super().__init__(message)
-        self.clean = clean
+# From Arm's "Semihosting for AArch32 and AArch64".
+_SEMIHOSTING_BKPT = b"\xab\xbe"
+_SYS_EXIT = 0x18
+_SYS_EXIT_EXTENDED = 0x20
+_APPLICATION_EXIT = 0x20026
 
 
 class QemuMachine(Machine):
@@ -42,14 +41,16 @@ class QemuMachine(Machine):
     def __init__(self, elf: Elf) -> None:
         self.name = f"{elf.path.name} on QEMU"
         self._elf = elf
+        self._semihosting_calls = set(find_halfword(elf, _SEMIHOSTING_BKPT))
         self._start()
 
     def _start(self) -> None:
         self.process = QemuProcess(self._elf)
         self._gdb = GdbClient(self.process.link)
         self._breakpoints: set[int] = set()
+        self._known: dict[str, int] = {}
         try:
-            self._gdb.description("target.xml")
+            self._gdb.reveal_registers()
         except BaseException:
             self.close()
             raise
@@ -69,7 +70,9 @@ class QemuMachine(Machine):
 
     def register(self, name: str) -> int:
         if name in _CORE:
-            return self._gdb.register(_CORE[name])
+            if name not in self._known:
+                self._known[name] = self._gdb.register(_CORE[name])
+            return self._known[name]
         if name in _SYSM:
             return self._execute(_MRS_R0, name, 0)
         double, half = divmod(int(name[1:]), 2)
@@ -78,6 +81,7 @@ class QemuMachine(Machine):
     def set_register(self, name: str, value: int) -> None:
         if name in _CORE:
             self._gdb.set_register(_CORE[name], value)
+            self._known[name] = value
         elif name in _SYSM:
             self._execute(_MSR_R0, name, value)
         else:
@@ -101,15 +105,31 @@ class QemuMachine(Machine):
         return result
 
     def _step(self) -> None:
+        self._known.clear()
         self._gdb.resume(step=True)
         self.wait(_STEP_SECONDS)
 
     def run_to(self, addresses: Collection[int], timeout: float) -> int | None:
-        self.resume(addresses)
-        if not self.wait(timeout):
-            self.halt()
-        pc = self.register("pc")
-        return pc if pc in addresses else None
+        deadline = time.monotonic() + timeout
+        while True:
+            self.resume({*addresses, *self._semihosting_calls})
+            if not self.wait(deadline - time.monotonic()):
+                self.halt()
+            pc = self.register("pc")
+            if pc in addresses:
+                return pc
+            if pc in self._semihosting_calls:
+                self._refuse_exit()
+            if time.monotonic() >= deadline:
+                return None
+
+    def _refuse_exit(self) -> None:
+        """QEMU would end with the firmware, and take the results in its memory along."""
+        call, argument = self.register("r0"), self.register("r1")
+        if call == _SYS_EXIT:
+            self._check(Stop(exited=True, number=int(argument != _APPLICATION_EXIT)))
+        elif call == _SYS_EXIT_EXTENDED:
+            self._check(Stop(exited=True, number=read_word(self, argument + 4) & 0xFF))
 
     def resume(self, breakpoints: Collection[int]) -> None:
         """Let the core run. Code within the same KiB as a breakpoint runs many times slower."""
@@ -118,6 +138,7 @@ class QemuMachine(Machine):
         self._breakpoints = set(breakpoints)
         if self.register("pc") in breakpoints:
             self._step()
+        self._known.clear()
         self._gdb.resume()
 
     def wait(self, timeout: float) -> bool:

@@ -9,6 +9,7 @@ import threading
 import time
 from pathlib import Path
 
+from nam_prof import toolchain
 from nam_prof.elf import Elf
 from nam_prof.errors import Error
 
@@ -17,10 +18,6 @@ BOARD = "mps2-an500"
 RAM = (range(0x40_0000), range(0x2000_0000, 0x2040_0000), range(0x6000_0000, 0x6100_0000))
 
 _START_SECONDS = 60
-_INSTALL = {
-    "darwin": "brew install qemu",
-    "win32": "winget install SoftwareFreedomConservancy.QEMU, and add its folder to PATH",
-}
 _OPTIONS = (
     f"-M {BOARD} -display none -monitor none -nic none -S -kernel firmware.elf",
     # A pipe or socket that fills would make the guest wait, and so change its times.
@@ -54,14 +51,6 @@ def _check_fit(elf: Elf) -> None:
     )
 
 
-def _find_program() -> str:
-    program = shutil.which(PROGRAM)
-    if program is None:
-        install = _INSTALL.get(sys.platform, "sudo apt install qemu-system-arm")
-        raise Error(f"{PROGRAM} is not on PATH. Install it: {install}")
-    return str(Path(program).absolute())
-
-
 def _listen(folder: Path) -> tuple[socket.socket, str]:
     """A socket for QEMU's gdb stub to connect to, and QEMU's name for it."""
     path = folder / "gdb"
@@ -77,7 +66,7 @@ class QemuProcess:
 
     def __init__(self, elf: Elf) -> None:
         _check_fit(elf)
-        program = _find_program()
+        program = toolchain.find(PROGRAM)
         folder = Path(tempfile.mkdtemp(prefix="nam-prof-qemu-"))
         self.uart_path = folder / "uart.bin"
         self._log = tempfile.TemporaryFile()  # noqa: SIM115

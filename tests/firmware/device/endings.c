@@ -1,13 +1,10 @@
-/* Prints a line, then ends in the way that -DENDING=name picks. */
+/* Prints a line, then ends in the way that linking with --defsym=ending=NAME picks. */
 #include <stdint.h>
 
 #include "board.h"
 #include "mps2_an500.h"
 #include "startup.h"
 
-#ifndef ENDING
-#define ENDING exit_cleanly
-#endif
 #ifndef HOST_FILE
 #define HOST_FILE "escaped.txt"
 #endif
@@ -136,9 +133,11 @@ KEPT int use_host_files(void)
            (semihost(REMOVE, remove) == 0);
 }
 
+int ending(void);
+
 int main(void)
 {
     board_init();
     board_print("hello\n");
-    return ENDING();
+    return ending();
 }

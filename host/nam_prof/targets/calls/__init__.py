@@ -1,0 +1,1 @@
+"""Calls and times a firmware's functions from outside, on any `Machine`."""
