@@ -1,5 +1,6 @@
 """Says in words where a halted core is, and why it faulted (Armv7-M ARM, B1.5 and B3.2)."""
 
+from nam_prof.demangle import demangle
 from nam_prof.elf import Elf
 from nam_prof.errors import Error
 from nam_prof.targets.machine import Machine
@@ -73,7 +74,7 @@ def _function_at(elf: Elf, address: int) -> str | None:
     # Of aliases, Default_Handler is the one with the code.
     symbol = min(around, key=lambda symbol: symbol.name != "Default_Handler")
     offset = address - symbol.address
-    return f"{symbol.name}+{offset:#x}" if offset else symbol.name
+    return demangle(symbol.name) + (f"+{offset:#x}" if offset else "")
 
 
 def describe_position(machine: Machine, elf: Elf) -> str:

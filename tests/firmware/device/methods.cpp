@@ -30,6 +30,20 @@ float twice(float value)
     return 2 * value;
 }
 
+// Small enough for a register, but its destructor makes it travel by address.
+struct Owner {
+    int value;
+    ~Owner()
+    {
+        *static_cast<volatile int *>(&value) = 0;
+    }
+};
+
+Owner doubled(Owner owner) // NOLINT(performance-unnecessary-value-param)
+{
+    return Owner{2 * owner.value};
+}
+
 int main()
 {
     return 0;

@@ -59,6 +59,8 @@ def lay_out(arguments: Iterable[tuple[Type, bytes]], *, hard_float: bool) -> Fra
 def result_registers(result: Type, *, hard_float: bool) -> list[str] | None:
     """None for a result that comes back in memory, which the caller points to with r0."""
     words = range(-(-result.size // 4))
+    if result.by_address:
+        return None
     if hard_float and result.float_size:
         return [f"s{n}" for n in words]
     if result.kind == "struct" and result.size > 4:

@@ -17,6 +17,7 @@ _ENCODINGS: dict[int, Kind] = {2: "bool", 3: "struct", 4: "float", 5: "signed", 
 _COMPLEX = 3
 _ASSEMBLER = 0x8001
 _WAS_INLINED = (1, 3)
+_DEFAULTED_IN_CLASS = 1
 _POINTERS = ("pointer_type", "reference_type", "rvalue_reference_type")
 _QUALIFIERS = ("typedef", "const_type", "volatile_type", "restrict_type", "atomic_type")
 _MOST_FLOAT_MEMBERS = 4
@@ -33,6 +34,7 @@ class Type:
     const: bool = False
     target: "Type | None" = None  # of a pointer
     float_size: int = 0  # of a float, or of each member of a struct of up to four like floats
+    by_address: bool = False  # a C++ class that may not be copied bit by bit
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,7 @@ def _signature(entry: DIE) -> Signature | None:
         chain.append(origin)
     definition = next(link for link in chain if not _follow(link, "abstract_origin"))
     parameters = tuple(
-        (_name(child) or str(number), _type(_follow(child, "type")))
+        (_name(child) or str(number), _as_passed(_type(_follow(child, "type"))))
         for number, child in enumerate(_parameters(definition), 1)
     )
     result = _type(next(filter(None, (_follow(link, "type") for link in chain)), None))
@@ -97,6 +99,10 @@ def _signature(entry: DIE) -> Signature | None:
         variadic=any(_children(definition, "unspecified_parameters")),
         inlined=any(_value(link, "inline") in _WAS_INLINED for link in chain),
     )
+
+
+def _as_passed(type_: Type) -> Type:
+    return Type("pointer", 4, type_.name, target=type_) if type_.by_address else type_
 
 
 def _parameters(entry: DIE) -> Iterator[DIE]:
@@ -118,7 +124,9 @@ def _type(entry: DIE | None, *, members: bool = True) -> Type:
         return replace(plain, name=name or plain.name, const=plain.const or tag == "const_type")
     if tag in _POINTERS:
         target = _type(inner, members=False)
-        return Type("pointer", 4, f"{target.name} *", target=target)
+        return Type(
+            "pointer", 4, f"{target.name} {'*' if tag == 'pointer_type' else '&'}", target=target
+        )
     if tag == "base_type" and _value(entry, "encoding") == _COMPLEX:
         return Type("struct", size, name, alignment=size // 2, float_size=size // 2)
     if tag in ("base_type", "enumeration_type"):
@@ -129,9 +137,14 @@ def _type(entry: DIE | None, *, members: bool = True) -> Type:
         return (
             replace(element, size=element.size * prod(_dimensions(entry))) if members else element
         )
+    return _struct(entry) if members else Type("struct", size, name or "struct")
+
+
+def _struct(entry: DIE) -> Type:
+    size = _value(entry, "byte_size", 0)
     parts = [
         _type(_follow(child, "type"))
-        for child in (entry.iter_children() if members else ())
+        for child in entry.iter_children()
         if _tag(child) in ("member", "inheritance") and not _value(child, "declaration")
     ]
     float_sizes = {part.float_size for part in parts if part.size}
@@ -139,10 +152,27 @@ def _type(entry: DIE | None, *, members: bool = True) -> Type:
     return Type(
         "struct",
         size,
-        name or "struct",
+        _name(entry) or "struct",
         alignment=max((part.alignment for part in parts), default=4),
         float_size=float_size if size <= _MOST_FLOAT_MEMBERS * float_size else 0,
+        by_address=_manages_its_copies(entry) or any(part.by_address for part in parts),
     )
+
+
+def _manages_its_copies(entry: DIE) -> bool:
+    """Whether a class is virtual, or has a destructor, copy or move constructor of its own."""
+    if _value(entry, "declaration") or _follow(entry, "containing_type"):
+        return True
+    for method in _children(entry, "subprogram"):
+        if _value(method, "artificial") or _value(method, "defaulted") == _DEFAULTED_IN_CLASS:
+            continue
+        if _name(method).startswith("~"):
+            return True
+        if _name(method) == _name(entry).partition("<")[0]:
+            taken = [_type(_follow(p, "type"), members=False) for p in _parameters(method)][1:]
+            if [type_.name for type_ in taken] == [f"{_name(entry)} &"]:
+                return True
+    return False
 
 
 def _dimensions(array: DIE) -> Iterator[int]:
