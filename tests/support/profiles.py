@@ -53,7 +53,7 @@ def profile(
     for name, share in zip(names, shares, strict=True):
         own = round(240_000 * count * share)
         self_us = clock.microseconds(own)
-        categories.append(data.Category(name, 2 * count, own, own, self_us, float(share), 0.0))
+        categories.append(data.Category(name, 2 * count, own, own, self_us, float(share), 0, 0))
     in_worst = {category.name: category.self // count for category in categories}
     for name in names[-1:]:
         in_worst[name] += worst - 240_000

@@ -9,7 +9,7 @@ from rich.live import Live
 from rich.text import Text
 
 from nam_prof.cli.keys import keyboard
-from nam_prof.jobs.capture import Running
+from nam_prof.jobs.running import Running
 from nam_prof.render.live import Screen, progress_line
 from nam_prof.text import printable
 

@@ -11,7 +11,7 @@ from nam_prof.profile import Floats, Profile, Series, Trend, deadline, detail
 from nam_prof.render.tree import block_name
 from nam_prof.text import counted, printable
 
-MAX_GAUGES = 48
+MAX_GAUGES = 32
 
 _MAX_TREND_POINTS = 160
 _MAX_FRAMES_PER_TREE = 3000
@@ -67,7 +67,7 @@ def _compact(values: Floats, digits: int = 10) -> list[float | None]:
 
 
 def _trend(series: Series, trend: Trend) -> dict[str, object] | None:
-    noted = np.flatnonzero(~np.isnan(trend.mean))
+    noted = np.flatnonzero(~np.isnan(trend.mean + trend.max))
     if len(noted) < 2:
         return None
     firsts = np.arange(0, len(noted), math.ceil(len(noted) / _MAX_TREND_POINTS))

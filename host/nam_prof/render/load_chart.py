@@ -10,10 +10,9 @@ from rich.text import Text
 from nam_prof.profile import Profile, Series, deadline, detail
 from nam_prof.render.quantities import elapsed, time
 
-MEAN_COLOUR, PEAK_COLOUR, MISS_COLOUR = "color(32)", "color(110)", "color(196)"
+MEAN_COLOUR, PEAK_COLOUR, MISS_COLOUR = "color(32)", "color(110)", "color(203)"
 
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
-_ASCII_EIGHTHS = " ___===##"
 _MAX_POINTS_PER_COLUMN = 4
 
 
@@ -38,20 +37,19 @@ class LoadChart:
         width = max(options.max_width - margin - 1, 1)
         columns = _columns(series, width)
         per_row, deadline_row = _scale(max((c.peak for c in columns), default=0), limit, rows)
-        glyphs = _ASCII_EIGHTHS if options.ascii_only else _EIGHTHS
         for row in reversed(range(rows)):
-            rule = ("_" if options.ascii_only else "▁") if row == deadline_row else " "
+            rule = _EIGHTHS[1] if row == deadline_row else " "
             label = self._label(row, per_row, deadline_row or rows - 1)
             line = Text(no_wrap=True, overflow="crop")
             line.append(f"{label:>{margin}} ", "yellow" if row == deadline_row else "dim")
             line.append(rule * (width - len(columns)), "yellow")
             for column in columns:
                 eighths, style = _cell(column, row, per_row)
-                line.append(*((glyphs[eighths], style) if eighths else (rule, "yellow")))
+                line.append(*((_EIGHTHS[eighths], style) if eighths else (rule, "yellow")))
             yield line
         if columns:
-            oldest = f"{elapsed(series.end[-1] - columns[0].start_seconds)} ago "
-            times = oldest.ljust(len(columns) - len("now")) + "now"
+            oldest = f"{elapsed(series.end[-1] - columns[0].start_seconds)} earlier "
+            times = oldest.ljust(len(columns) - len("latest")) + "latest"
             yield Text(times.rjust(options.max_width), "dim", no_wrap=True, overflow="crop")
 
     def _label(self, row: int, per_row: float, reference_row: int) -> str:
@@ -73,7 +71,7 @@ def _columns(series: Series, width: int) -> list[_Column]:
         mean = peak = 0.0
         if blocks := series.blocks[group].sum():
             mean = float(np.nansum(series.mean[group] * series.blocks[group]) / blocks)
-            peak = float(np.nan_to_num(series.max[group]).max())
+            peak = max(float(np.nan_to_num(series.max[group]).max()), mean)
         columns.append(_Column(series.start[first], mean, peak, bool(series.misses[group].any())))
     return columns
 
@@ -97,10 +95,9 @@ def _cell(column: _Column, row: int, per_row: float) -> tuple[int, str]:
         return min(max(height - 8 * row, 0), 8)
 
     mean, peak = filled(column.mean), filled(column.peak)
-    peak_colour = MISS_COLOUR if column.missed else PEAK_COLOUR
-    if mean == 8 and not (column.missed and row == 0):
-        return 8, MEAN_COLOUR
+    if column.missed:
+        return peak, MISS_COLOUR
     if 0 < mean < 8 and peak == 8:
-        return mean, f"{MEAN_COLOUR} on {peak_colour}"
+        return mean, f"{MEAN_COLOUR} on {PEAK_COLOUR}"
     # A cell has two colours, so of mean, peak and background one must go.
-    return peak, MEAN_COLOUR if 2 * mean > peak and not column.missed else peak_colour
+    return peak, MEAN_COLOUR if 2 * mean > peak else PEAK_COLOUR

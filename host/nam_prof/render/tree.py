@@ -15,7 +15,7 @@ from nam_prof.render.quantities import number, percent
 from nam_prof.text import counted, printable
 
 _MAX_ROWS = 200
-_MAX_INDENTS = 12
+_MAX_INDENTS = 8
 _BAR_CELLS = 12
 _WIDTH_FOR_BARS = 90
 

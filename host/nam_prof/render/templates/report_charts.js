@@ -86,7 +86,8 @@ function drawLoad(svg, width, height, points, zoom) {
 }
 
 function showLoad(section) {
-  const all = rows(data.load).filter((point) => point.mean !== null);
+  const all = rows(data.load).filter((point) => point.mean !== null && point.max !== null);
+  if (!all.length) return section.remove();
   const back = section.querySelector("button");
   let shown = all;
   const redraw = chart(section.querySelector(".chart"), "Block time over the run", (svg, width, height) =>
