@@ -118,6 +118,7 @@ __attribute__((unused)) static inline size_t nam_prof_read(void *out, size_t cap
 }
 #endif
 
+#include "nam_prof/sampler.h"
 #include "nam_prof/transports.h"
 
 #endif

@@ -20,7 +20,7 @@ wire_window nam_prof_window_;
 
 static struct {
     uint8_t step, list;
-    uint8_t new_run, flushing;
+    uint8_t new_run, flushing, rested;
     uint16_t sent, size; /* of the frame */
     uint16_t bucket, last_bucket;
     uint32_t first_unnamed;
@@ -201,22 +201,35 @@ SMALL static void add_entries(core_state *core, wire_frame *frame)
     reader.entry = core->lists[reader.list];
 }
 
+/* Until the next window is due, samples and timelines have the link. Then it rests for one
+ * read, however slow it is: callers read until 0, and send their own text at that point. */
+SMALL static int window_is_next(core_state *core, wire_frame *frame)
+{
+    const int due = core->stalls >= STALLS_PER_WINDOW ||
+                    core->tallies[OPEN_BANK].elapsed >= core->window_ticks;
+    if (due && reader.rested) {
+        return 1;
+    }
+    if (!due && core->sampler) {
+        core->sampler(frame, 0);
+    }
+    if (!frame->header.rows && (!due || reader.flushing)) {
+        nam_prof_timeline_frame_(frame);
+    }
+    reader.rested |= !frame->header.rows;
+    return 0;
+}
+
 /* Takes one step towards the next frame. Returns 0 if there is none to be had for now. */
 SMALL static int advance(core_state *core, wire_frame *frame)
 {
     switch (reader.step) {
     case WAITING:
-        reader.flushing = core->flush | reader.new_run;
-        if (!reader.flushing && core->stalls < STALLS_PER_WINDOW &&
-            core->tallies[OPEN_BANK].elapsed < core->window_ticks) {
-            if (core->sampler) {
-                core->sampler(frame, 0);
-            }
-            if (!frame->header.rows) {
-                nam_prof_timeline_frame_(frame);
-            }
+        if (!(core->flush | reader.new_run) && !window_is_next(core, frame)) {
             return frame->header.rows;
         }
+        reader.flushing = core->flush | reader.new_run;
+        reader.rested = 0;
         core->flush = 0;
         core->stalls = 0;
         if (reader.new_run) {

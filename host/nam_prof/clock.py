@@ -25,6 +25,8 @@ class Clock:
     def __str__(self) -> str:
         if self.unit == "ns":
             return "desktop clock, in ns"
+        if not self.hz:
+            return "cycles, at an unknown rate"
         rate = f"{self.hz / 1e6:g} MHz"
         if self.emulated:
             return f"emulated instructions, each counted as one cycle at {rate}"

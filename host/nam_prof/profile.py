@@ -45,6 +45,7 @@ class Category:
     self_us: float
     share: float
     spread: float  # the standard deviation of the windows' mean self time per block
+    total_spread: float  # the same of total time
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ class Samples:
 
     addresses: Integers
     counts: Integers
-    in_blocks: int | None  # taken while a block was open; None for SWO samples, which cannot tell
+    in_blocks: Integers | None  # of `counts`, those inside a block; None unless a timer sampled
     asleep: int  # SWO samples of a sleeping core, which have no address
     dropped: int  # taken, but there was no room to keep or send them
 

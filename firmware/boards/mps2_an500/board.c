@@ -45,6 +45,10 @@ void board_start_audio(board_handler handler, uint32_t period_us)
     audio_handler = handler;
     TIMER0->reload = period_us * MPS2_TIMER_TICKS(MPS2_CLOCK_HZ / 1000000u) - 1u;
     TIMER0->control = TIMER_ENABLE | TIMER_INTERRUPT_ENABLE;
+    /* In WFI, QEMU 7.2 skips ahead by two timer deadlines, and would lose every other
+     * interrupt. A silent timer just behind ours takes the second skip. */
+    DUAL_TIMER_LOAD = TIMER0->reload;
+    DUAL_TIMER_CONTROL = DUAL_TIMER_PERIODIC_32_BIT;
     NVIC_IPR[TIMER0_IRQ] = AUDIO_PRIORITY;
     NVIC_ISER = 1u << TIMER0_IRQ;
 }
@@ -53,6 +57,7 @@ void board_stop_audio(void)
 {
     NVIC_ICER = 1u << TIMER0_IRQ;
     TIMER0->control = 0;
+    DUAL_TIMER_CONTROL = 0;
 }
 
 int board_pump(void)

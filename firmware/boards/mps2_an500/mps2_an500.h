@@ -24,6 +24,11 @@ typedef struct {
 #define TIMER_ENABLE 1u
 #define TIMER_INTERRUPT_ENABLE 8u
 
+/* The first half of the dual timer. */
+#define DUAL_TIMER_LOAD (*(volatile uint32_t *)0x40002000u)
+#define DUAL_TIMER_CONTROL (*(volatile uint32_t *)0x40002008u)
+#define DUAL_TIMER_PERIODIC_32_BIT 0xC2u
+
 #define NVIC_ISER (*(volatile uint32_t *)0xE000E100u)
 #define NVIC_ICER (*(volatile uint32_t *)0xE000E180u)
 #define NVIC_IPR ((volatile uint8_t *)0xE000E400u)

@@ -1,0 +1,184 @@
+"""Every record of the stream, defined once. docs/wire-format.md says what the fields mean."""
+
+from enum import IntEnum, IntFlag
+
+import numpy as np
+from construct import (
+    FormatField,
+    GreedyBytes,
+    Int8ul,
+    Int16ul,
+    Int32sl,
+    Int32ul,
+    Int64sl,
+    Int64ul,
+    Padding,
+    Struct,
+)
+from numpy.typing import NDArray
+
+Rows = NDArray[np.void]
+
+SYNC = b"\xf9\xa6"
+VERSION = 1
+CRC_BYTES = 4
+MAX_FRAME_BYTES = 256
+ITEM_OUT_OF_RANGE = 0xFFFF
+
+
+class Kind(IntEnum):
+    WINDOW = 1
+    HISTOGRAM = 2
+    NAME = 3
+    CATEGORY = 4
+    COUNTER = 5
+    GAUGE = 6
+    TIMELINE = 7
+    MARK = 8
+    SAMPLER = 9
+    SAMPLE = 10
+
+
+class ClockKind(IntEnum):
+    DWT = 0
+    QEMU = 1
+    DESKTOP = 2
+
+
+class Flags(IntFlag):
+    BLOCKS_ONLY = 1
+    TIMELINES = 2
+    EARLY_BLOCKS = 4
+    BLOCK_OVERLAPPED = 8
+    TOO_MANY_ENTRIES = 16
+
+
+HEADER = Struct(
+    "sync" / Int16ul,
+    "version" / Int8ul,
+    "kind" / Int8ul,
+    "row_bytes" / Int8ul,
+    "rows" / Int8ul,
+    "series" / Int8ul,
+    "run" / Int8ul,
+    "sequence" / Int32ul,
+    "window" / Int32ul,
+)
+
+ROWS = {
+    Kind.WINDOW: Struct(
+        "elapsed" / Int64ul,
+        "blocks" / Int64ul,
+        "block_time" / Int64ul,
+        "uncategorised" / Int64ul,
+        "misses" / Int64ul,
+        "record_index" / Int64ul,
+        "worst_index" / Int64ul,
+        "lowest" / Int32ul,
+        "highest" / Int32ul,
+        "own_blocks" / Int32ul,
+        "min" / Int32ul,
+        "max" / Int32ul,
+        "spoiled" / Int32ul,
+        "nested" / Int32ul,
+        "clock_faults" / Int32ul,
+        "clock_hz" / Int32ul,
+        "deadline_ns" / Int32ul,
+        "image_crc" / Int32ul,
+        "image_start" / Int32ul,
+        "image_bytes" / Int32ul,
+        "entries" / Int16ul,
+        "mark_cost" / Int16ul,
+        "clock" / Int8ul,
+        "flags" / Int8ul,
+        Padding(2),
+    ),
+    Kind.HISTOGRAM: Struct(
+        "count" / Int32ul, "from" / Int8ul, "to" / Int8ul, "exponent" / Int8ul, Padding(1)
+    ),
+    Kind.NAME: Struct(
+        "id" / Int16ul,
+        "item" / Int16ul,
+        "early" / Int16ul,
+        "kind" / Int8ul,
+        "cut" / Int8ul,
+        "text" / GreedyBytes,
+    ),
+    Kind.CATEGORY: Struct(
+        "id" / Int16ul,
+        "overlapped" / Int16ul,
+        "calls" / Int64ul,
+        "self" / Int64ul,
+        "total" / Int64ul,
+        "worst_self" / Int32ul,
+        "record_self" / Int32ul,
+    ),
+    Kind.COUNTER: Struct("id" / Int16ul, Padding(2), "total" / Int64ul),
+    Kind.GAUGE: Struct(
+        "id" / Int16ul,
+        Padding(2),
+        "count" / Int64ul,
+        "sum" / Int64sl,
+        "min" / Int32sl,
+        "max" / Int32sl,
+        "last" / Int32sl,
+        "lowest" / Int32sl,
+        "highest" / Int32sl,
+    ),
+    Kind.TIMELINE: Struct(
+        "serial" / Int16ul,
+        "cut" / Int16ul,
+        "marks" / Int32ul,
+        "block_index" / Int64ul,
+        "start" / Int64ul,
+        "duration" / Int32ul,
+    ),
+    Kind.MARK: Struct(
+        "serial" / Int16ul, "id" / Int16ul, "start" / Int32sl, "end" / Int32sl, "cost" / Int32ul
+    ),
+    Kind.SAMPLER: Struct("taken" / Int32ul, "dropped" / Int32ul),
+    Kind.SAMPLE: Struct("pc" / Int32ul),
+}
+
+
+def _dtype(record: Struct) -> np.dtype[np.void]:
+    """The fixed-width part of a record, as numpy sees it."""
+    names, formats, offsets, size = [], [], [], 0
+    for field in record.subcons:
+        if field.name is not None:
+            if not isinstance(field.subcon, FormatField):
+                break
+            sign = "i" if field.subcon.fmtstr.islower() else "u"
+            names.append(field.name)
+            formats.append(f"<{sign}{field.sizeof()}")
+            offsets.append(size)
+        size += field.sizeof()
+    return np.dtype({"names": names, "formats": formats, "offsets": offsets, "itemsize": size})
+
+
+HEADER_DTYPE = _dtype(HEADER)
+HEADER_BYTES = HEADER_DTYPE.itemsize
+DTYPES = {kind: _dtype(record) for kind, record in ROWS.items()}
+
+
+def gather(data: bytes, offsets: NDArray[np.intp], dtype: np.dtype[np.void]) -> Rows:
+    """The records that start at those offsets, whatever their alignment."""
+    if not len(offsets):
+        return np.empty(0, dtype)
+    everywhere = np.ndarray(
+        (len(data) - dtype.itemsize + 1,), f"V{dtype.itemsize}", data, strides=(1,)
+    )
+    rows: Rows = everywhere[offsets].view(dtype)
+    return rows
+
+
+def select(rows: Rows, which: NDArray[np.intp] | NDArray[np.bool_]) -> Rows:
+    """`rows[which]`, copied whole: numpy would go field by field, ten times slower."""
+    return rows.view(f"V{rows.itemsize}")[which].view(rows.dtype)
+
+
+def join(first: Rows, second: Rows) -> Rows:
+    if not len(first):
+        return second
+    raw = f"V{first.itemsize}"
+    return np.concatenate([first.view(raw), second.view(raw)]).view(first.dtype)
