@@ -1,0 +1,134 @@
+"""From addresses to the chains of inlined calls that they lie in."""
+
+import zlib
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from nam_prof.analysis.dwarf import units
+from nam_prof.analysis.dwarf.lines import LineTable
+from nam_prof.analysis.dwarf.units import Entry, Range, Unit
+from nam_prof.elf import Elf
+
+_SECTIONS = (
+    "info",
+    "abbrev",
+    "str",
+    "line",
+    "line_str",
+    "ranges",
+    "rnglists",
+    "addr",
+    "str_offsets",
+)
+_MOST_REFERENCES = 8  # a real chain has three: a copy, its origin, and that one's declaration
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A function, and the line in it. Its name is mangled if it has such a name, or empty."""
+
+    function: str
+    file: str
+    line: int
+
+
+class UnreadableError(Exception):
+    """The DWARF is damaged, or of a kind that we do not read."""
+
+
+def find_frames(elf: Elf, addresses: Iterable[int]) -> dict[int, tuple[Frame, ...]]:
+    """For each address that has DWARF: its function, then each that is inlined in the last."""
+    with elf.parser() as file:
+        present = {name: file.get_section_by_name(f".debug_{name}") for name in _SECTIONS}
+        try:
+            sections = {name: found.data() if found else b"" for name, found in present.items()}
+            return _Finder(elf, list(units.read_units(sections))).find(addresses)
+        except (LookupError, ValueError, ArithmeticError, RecursionError, zlib.error) as error:
+            raise UnreadableError from error
+
+
+class _Finder:
+    def __init__(self, elf: Elf, all_units: Sequence[Unit]) -> None:
+        self._units = all_units
+        functions = [symbol for symbol in elf.symbols if symbol.is_function]
+        starts_at_zero = any(symbol.address == 0 for symbol in functions)
+        self._ends = {f.address + f.size for f in functions} if starts_at_zero else set()
+
+    def _is_linked(self, low: int, high: int) -> bool:
+        """Linkers move discarded code to 0, where it overlaps any that runs from ITCM."""
+        return low < high and (low != 0 or high in self._ends)
+
+    def find(self, addresses: Iterable[int]) -> dict[int, tuple[Frame, ...]]:
+        wanted = sorted(set(addresses))
+        found: dict[int, tuple[Frame, ...]] = {}
+        for unit in self._units:
+            if units.STMT_LIST in unit.root.attributes:
+                covered = _within(wanted, unit.root.ranges(self._is_linked))
+                if new := sorted(set(covered) - found.keys()):
+                    found |= self._in_unit(unit, new)
+        return found
+
+    def _in_unit(self, unit: Unit, addresses: list[int]) -> dict[int, tuple[Frame, ...]]:
+        chains = self._chains(unit, addresses, within_types=False)
+        if missed := [address for address in addresses if address not in chains]:
+            chains |= self._chains(unit, missed, within_types=True)
+        table = LineTable(unit)
+        found = {}
+        for address, file, line in table.find(addresses, self._is_linked):
+            chain = chains.get(address, [])
+            names = [name for name, _ in chain] or [""]
+            calls = [(e.number(units.CALL_FILE), e.number(units.CALL_LINE)) for _, e in chain[1:]]
+            found[address] = tuple(
+                Frame(name, table.file(index), number)
+                for name, (index, number) in zip(names, [*calls, (file, line)], strict=True)
+            )
+        return found
+
+    def _chains(
+        self, unit: Unit, addresses: list[int], *, within_types: bool
+    ) -> dict[int, list[tuple[str, Entry]]]:
+        chains: dict[int, list[tuple[str, Entry]]] = {}
+        around: list[tuple[int, list[int]]] = []  # each open entry's depth, and its addresses
+        for depth, tag, at in unit.code_entries(within_types=within_types):
+            while around and around[-1][0] >= depth:
+                around.pop()
+            if tag == units.SUBPROGRAM:
+                if len(chains) == len(addresses) and not around:
+                    break
+                candidates = addresses
+            else:
+                candidates = around[-1][1] if around else []
+            if not candidates:
+                continue
+            entry = unit.entry(at)
+            # An inlined call's candidates lie in a function that is known to be linked.
+            is_linked = self._is_linked if tag == units.SUBPROGRAM else int.__lt__
+            covered = _within(candidates, entry.ranges(is_linked))
+            around.append((depth, covered))
+            link = (self._name(entry) if covered else "", entry)
+            for address in covered:
+                outer = [] if tag == units.SUBPROGRAM else chains[address]
+                chains[address] = [*outer, link]
+        return chains
+
+    def _name(self, entry: Entry) -> str:
+        plain = ""
+        for _ in range(_MOST_REFERENCES):
+            if mangled := entry.text(units.LINKAGE_NAME) or entry.text(units.MIPS_LINKAGE_NAME):
+                return mangled
+            plain = plain or entry.text(units.NAME)
+            at = entry.reference(units.ABSTRACT_ORIGIN) or entry.reference(units.SPECIFICATION)
+            if at is None:
+                break
+            entry = self._units[bisect_right(self._units, at, key=lambda u: u.start) - 1].entry(at)
+        return plain
+
+
+def _within(addresses: Sequence[int], ranges: list[Range]) -> list[int]:
+    """Those of the sorted addresses that lie in the ranges, still sorted."""
+    return [
+        address
+        for low, high in sorted(ranges)
+        for address in addresses[bisect_left(addresses, low) : bisect_left(addresses, high)]
+    ]
