@@ -1,0 +1,67 @@
+"""`nam-prof sdk`."""
+
+import re
+import shlex
+from typing import get_args
+
+import click
+
+from nam_prof import sdk
+from nam_prof.cli import output
+
+_clock_option = click.option(
+    "--clock",
+    type=click.Choice(get_args(sdk.ClockName)),
+    default="dwt",
+    show_default=True,
+    help="A board's cycle counter, QEMU's instruction clock, or this computer's.",
+)
+
+
+@click.group()
+def command() -> None:
+    """Print what it takes to build the firmware library into any project.
+
+    Add -DNAM_PROFILING yourself, to the builds that are to be profiled.
+    """
+
+
+@command.command()
+@output.json_option
+def path(as_json: bool) -> None:
+    """The library's folder, with CMakeLists.txt and nam_prof.mk."""
+    folder = sdk.FIRMWARE.as_posix()
+    if as_json:
+        output.print_json({"path": folder})
+    else:
+        click.echo(_quoted(folder))
+
+
+@command.command()
+@_clock_option
+@output.json_option
+def cflags(clock: sdk.ClockName, as_json: bool) -> None:
+    """Compiler flags, for the library and for every file with marks."""
+    _print_words("cflags", sdk.cflags(clock), as_json)
+
+
+@command.command()
+@_clock_option
+@output.json_option
+def sources(clock: sdk.ClockName, as_json: bool) -> None:
+    """The library's C files."""
+    _print_words("sources", [file.as_posix() for file in sdk.sources(clock)], as_json)
+
+
+def _print_words(key: str, words: list[str], as_json: bool) -> None:
+    if as_json:
+        output.print_json({key: words})
+    else:
+        click.echo(" ".join(map(_quoted, words)))
+
+
+def _quoted(word: str) -> str:
+    if re.fullmatch(r"[\w@%+=:,./-]+", word):
+        return word
+    # Double quotes are the only kind that every shell knows, but these are active inside them.
+    return shlex.quote(word) if re.search(r'["$`\\!]', word) else f'"{word}"'
