@@ -8,6 +8,7 @@ from pathlib import Path
 from nam_prof.errors import Error
 
 GCC = "arm-none-eabi-gcc"
+QEMU = "qemu-system-arm"
 
 # For Debian and Ubuntu, macOS and Windows.
 _INSTALL = {
@@ -16,7 +17,7 @@ _INSTALL = {
         "brew install --cask gcc-arm-embedded",
         "winget install Arm.GnuArmEmbeddedToolchain",
     ),
-    "qemu-system-arm": (
+    QEMU: (
         "sudo apt install qemu-system-arm",
         "brew install qemu",
         "winget install SoftwareFreedomConservancy.QEMU, and add its folder to PATH",
