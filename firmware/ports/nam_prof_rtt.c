@@ -35,7 +35,11 @@ typedef char read_starts_a_line[offsetof(rtt_block, stream.read) % CACHE_LINE_BY
 rtt_block nam_prof_rtt;
 
 /* Where tools look, given the ELF. Weak, in case SEGGER's own library is linked too. */
-extern rtt_block _SEGGER_RTT __attribute__((weak, alias("nam_prof_rtt")));
+#ifdef __clang__
+extern rtt_block _SEGGER_RTT __attribute__((weak, used, alias("nam_prof_rtt")));
+#else
+extern rtt_block _SEGGER_RTT __attribute__((weak, externally_visible, alias("nam_prof_rtt")));
+#endif
 
 /* Makes the cache and RAM agree on these bytes, before any later access. */
 static void share(const volatile void *start, size_t size)

@@ -75,6 +75,13 @@ def test_a_fault_can_be_caught_at_its_handler(machine):
     assert machine.run_to([address_of("main"), handler], TIMEOUT_S) == handler
 
 
+def test_a_lock_up_ends_the_wait_at_once(machine, probe):
+    machine.write(SCRATCH, bytes.fromhex("71b6 00de"))  # cpsid f; udf
+    machine.set_register("pc", SCRATCH)
+    assert machine.run_to([address_of("HardFault_Handler")], 3600) is None
+    assert probe.chip.halted
+
+
 def test_a_time_out_leaves_the_core_halted(machine, probe):
     assert machine.run_to([SCRATCH], 0.05) is None
     assert probe.chip.halted

@@ -96,10 +96,12 @@ def test_sending_takes_at_most_25_instructions_a_byte(link):
     assert instructions_per_byte(link) <= 25
 
 
-def test_unused_pumps_cost_nothing():
-    names = {symbol.name for symbol in read_elf(ticker(GATE)).symbols}
-    assert "nam_prof_usart_pump" in names
-    assert not [name for name in names if "rtt" in name.lower() or "swo" in name]
+@pytest.mark.parametrize("flags", [(), ("-flto",)])
+def test_the_rtt_block_is_in_the_image_only_when_it_is_used(flags):
+    assert read_elf(ticker(GATE, RTT, *flags)).symbol("_SEGGER_RTT")
+    unused = read_elf(ticker(GATE, *flags))
+    assert not unused.symbol("_SEGGER_RTT")
+    assert not unused.symbol("nam_prof_swo_pump")
 
 
 @pytest.mark.parametrize("cpu", ["cortex-m3", "cortex-m4", "cortex-m7", "cortex-m33", "cortex-m55"])

@@ -145,7 +145,7 @@ class Core:
         if any(self.priorities.get(running, 0) <= priority for running in self.active):
             return False
         self.asleep = False
-        if self["primask"] or 0 < self["basepri"] <= priority:
+        if self["primask"] or self["faultmask"] or 0 < self["basepri"] <= priority:
             return True
         self.pending.remove(number)
         self._enter(number)
@@ -162,7 +162,7 @@ class Core:
             unicorn.UC_ERR_WRITE_UNMAPPED: CFSR_PRECISERR,
         }
         self.cfsr |= causes.get(errno, CFSR_IACCVIOL)
-        if HARD_FAULT in self.active:
+        if HARD_FAULT in self.active or self["faultmask"]:
             self.locked_up = True
         else:
             self._enter(HARD_FAULT)
