@@ -62,9 +62,12 @@ def test_throughput_is_better_higher(history, metric, unit):
     assert history.kinds(1) == REGRESSED
 
 
-@pytest.mark.parametrize("unit", ["cycles/sample", "loops", "drops", "cycles/op"])
-def test_a_cost_per_item_is_better_lower(history, unit):
-    history.series(100, 120, metric="cost", unit=unit)
+@pytest.mark.parametrize(
+    ("metric", "unit"),
+    [("cost", "cycles/sample"), ("lost", "drops"), ("log_throughput runtime", "cycles")],
+)
+def test_a_cost_is_better_lower(history, metric, unit):
+    history.series(100, 120, metric=metric, unit=unit)
     assert history.kinds(1) == REGRESSED
 
 
@@ -79,7 +82,7 @@ def test_ten_commits_of_two_percent_are_flagged_from_the_third_on(history):
 
 
 def test_falling_throughput_creeps_too(history):
-    history.series(100, 98, 96, 94, metric="throughput")
+    history.series(100, 98, 96, 94, metric="throughput", unit="MB/s")
     assert history.kinds(1) == CREPT
 
 
@@ -244,12 +247,12 @@ def test_a_rule_can_say_which_way_is_better(history):
     assert history.kinds(1) == REGRESSED
 
 
-@pytest.mark.parametrize(("metric", "beyond"), [("runtime", 100.5), ("throughput", 99.5)])
-def test_a_budget_holds_whatever_is_accepted(history, metric, beyond):
+@pytest.mark.parametrize(("unit", "beyond"), [("cycles", 100.5), ("MB/s", 99.5)])
+def test_a_budget_holds_whatever_is_accepted(history, unit, beyond):
     history.configure(f'{RULE}name = "conv"\nbudget = 100')
-    history.series(100, metric=metric)
+    history.series(100, unit=unit)
     assert history.kinds(0) == [("added", "conv")]
-    history.series(beyond, metric=metric)
+    history.series(beyond, unit=unit)
     assert history.run("accept").stdout == "Nothing to accept\n"
     assert history.kinds(1) == [("over_budget", "conv")]
 

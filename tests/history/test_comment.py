@@ -29,7 +29,7 @@ def test_a_quiet_commit_gets_no_table(history):
 
 
 def test_nothing_that_a_fork_writes_ends_a_cell_or_mentions_anyone(history):
-    names = [*HOSTILE_NAMES, "a\n| b |\n@all", "www.example.org", "x\\"]
+    names = [*HOSTILE_NAMES, "a\n| b |\n@all", "www.example.org", "x\\", "GH-12"]
     fields = ("target", "suite", "parameters", "metric", "unit")
     history.add(*(row(1, name, **dict.fromkeys(fields, name)) for name in names), commit="@all|<b>")
     comment = history.run("comment").stdout
@@ -47,7 +47,7 @@ def test_nothing_that_a_fork_writes_ends_a_cell_or_mentions_anyone(history):
         "th",
         "td",
     }
-    assert not re.search(r"[@#]\w|://|www\.\w", page)
+    assert not re.search(r"[@#]\w|://|www\.\w|GH-\d", page)
 
 
 def test_a_flood_of_long_names_fits_in_a_comment_and_hides_no_other_kind(history):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
 
-from nam_prof.history.results import BLOCK, UNNAMED_SUITE, Key, Result
+from nam_prof.history.results import BLOCK, UNNAMED_SUITE, WITH_NESTED, Key, Result
 from nam_prof.history.rules import Limits, Rules
 from nam_prof.history.store import Commit
 
@@ -99,15 +99,20 @@ def judge(commits: Sequence[Commit], rules: Rules) -> Verdict:
         replace(finding, accepted=finding.kind in ACCEPTABLE and finding.key in newest.accepted)
         for finding in findings
     ]
-    order = list(Kind)
-    findings.sort(key=lambda f: (not f.fails, order.index(f.kind), -abs(f.percent or 0), f.key))
     return Verdict(
         commit=newest.label,
         previous=earlier[-1].label if earlier else None,
-        findings=tuple(findings),
+        findings=tuple(sorted(findings, key=_rank)),
         measured=len(measured),
         emulated=any(result.unit == "instructions" for result in measured),
     )
+
+
+def _rank(finding: Finding) -> tuple[object, ...]:
+    """Gravest first. Of one kind: the block, the largest changes, then layers, which echo those."""
+    key, size = finding.key, abs(finding.percent or 0)
+    gravity = not finding.fails, list(Kind).index(finding.kind)
+    return *gravity, key.test != BLOCK, key.metric == WITH_NESTED, -size, key
 
 
 class _Point(NamedTuple):

@@ -16,6 +16,8 @@ _RATE_UNIT = re.compile(
     r"(/|\bper )\s*([mµun]?s|sec(ond)?|cycle|instruction)$|^[kmgt]?(ops|flops|bps|fps)$"
 )
 _RATE_METRIC = re.compile(r"throughput|per[ _]second|speed-?up")
+# Whatever the metric is called: its name may hold that of the function that was measured.
+_COST_UNITS = ("cycles", "instructions", "ns", "B")
 
 
 @dataclass(frozen=True)
@@ -68,13 +70,17 @@ class Rules:
             values = (getattr(rule, setting) for rule in reversed(matching))
             return next((value for value in values if value is not None), default)
 
-        rate = _RATE_UNIT.search(result.unit.lower()) or _RATE_METRIC.search(result.metric.lower())
         return Limits(
             threshold_percent=last("threshold_percent", self.threshold_percent),
             budget=last("budget", None),
-            higher_is_better=last("better", "higher" if rate else "lower") == "higher",
+            higher_is_better=last("better", "higher" if _is_rate(result) else "lower") == "higher",
             optional=last("optional", False),
         )
+
+
+def _is_rate(result: Result) -> bool:
+    named = _RATE_METRIC.search(result.metric.lower()) and result.unit not in _COST_UNITS
+    return bool(named or _RATE_UNIT.search(result.unit.lower()))
 
 
 def _is_number(value: Any) -> bool:

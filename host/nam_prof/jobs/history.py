@@ -1,4 +1,7 @@
-"""Adds results to a history store, and judges them."""
+"""Adds results to a history store, and judges them.
+
+`add` and `page` import what only they need: numpy and jinja2 would slow every `check`.
+"""
 
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
@@ -9,7 +12,6 @@ from nam_prof.errors import Error
 from nam_prof.history.results import Result, tidy
 from nam_prof.history.rules import Rule, Rules
 from nam_prof.history.store import Commit, Store, parse_date
-from nam_prof.jobs.results import load_results
 
 _YEAR = timedelta(days=366)
 
@@ -25,6 +27,8 @@ def add(
     warn: Callable[[str], None],
 ) -> list[Result]:
     """Keep a capture or a results CSV under a commit. Returns the rows as they were kept."""
+    from nam_prof.jobs.results import load_results
+
     if not tidy(commit):
         raise Error("--commit is empty. Give the commit's hash, or any other label.")
     rows = load_results(source, warn)
@@ -74,7 +78,6 @@ def prune(store: Path) -> int:
 
 
 def page(store: Path, rules: Rules) -> str:
-    # Imported here, since jinja2 would slow the start of every `history check`.
     from nam_prof.render.history_page import history_page
 
     commits = _commits(store)

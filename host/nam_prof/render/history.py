@@ -9,6 +9,7 @@ from rich.text import Text
 
 from nam_prof.analysis.gate import Finding, Kind, Verdict
 from nam_prof.history.results import Key, Result
+from nam_prof.render.quantities import number
 from nam_prof.text import counted, markdown
 
 SCHEMA = 1
@@ -30,11 +31,12 @@ _LABELS = {
 # GitHub takes 65,536 characters in a comment, and escaping can make one character eight.
 _COMMENT_ROWS = 25
 _COMMENT_CELL_CHARS = 100
+_LEAST_SPREAD_SHOWN = 0.001  # of the mean
 
 
 def amount(value: float) -> str:
-    """Whole numbers from 1,000 up, and four digits below that."""
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value + 0.0:.4g}"
+    """Four digits or more, and short even for the absurd values that a file may hold."""
+    return number(value, 4) if value == 0 or 1e-4 <= abs(value) < 1e15 else f"{value:.4g}"
 
 
 def short_commit(label: str) -> str:
@@ -94,7 +96,8 @@ def _percent(change: float) -> str:
 
 
 def _quantity(result: Result) -> str:
-    spread = f" ± {amount(result.deviation)}" if result.deviation else ""
+    visible = result.deviation > _LEAST_SPREAD_SHOWN * abs(result.mean)
+    spread = f" ± {amount(result.deviation)}" if visible else ""
     return f"{amount(result.mean)}{spread} {result.unit}".rstrip()
 
 

@@ -110,7 +110,7 @@ def _point(result: Result | None) -> float | list[float] | None:
     """Nothing, the mean alone where all samples were equal, or [mean, deviation, min, max]."""
     if result is None:
         return None
-    if result.min == result.max:
+    if result.min == result.max and not result.deviation:
         return _compact(result.mean)
     return list(map(_compact, (result.mean, result.deviation, result.min, result.max)))
 

@@ -128,7 +128,8 @@ function describe(line, place) {
   const { mean, deviation, min, max } = point;
   const before = pointAt(line, place - 1)?.mean;
   const notes = [];
-  if (min !== max) notes.push(`± ${exact.format(deviation)}, ${exact.format(min)} to ${exact.format(max)}`);
+  if (deviation) notes.push(`± ${exact.format(deviation)}`);
+  if (min !== max) notes.push(`[${exact.format(min)} to ${exact.format(max)}]`);
   if (before && before !== mean) {
     notes.push(`(${mean > before ? "+" : ""}${((100 * (mean - before)) / Math.abs(before)).toFixed(1)}%)`);
   }

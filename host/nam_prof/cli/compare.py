@@ -1,0 +1,64 @@
+"""`nam-prof compare`."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from nam_prof.analysis.compare import gate, side_by_side
+from nam_prof.cli.history import config_option
+from nam_prof.cli.output import GATE_FAILED, console, json_option, print_json, warn, write_result
+from nam_prof.history.rules import load_rules
+from nam_prof.jobs.compare import load_builds
+from nam_prof.render.compare import comparison_json, comparison_markdown, comparison_terminal
+from nam_prof.render.history import verdict_json, verdict_markdown, verdict_terminal
+
+
+@click.command("compare")
+@click.argument("base", type=click.Path(path_type=Path))
+@click.argument("new", type=click.Path(path_type=Path), nargs=-1, required=True)
+@click.option(
+    "--label",
+    "labels",
+    multiple=True,
+    metavar="BUILD[@SIZE]",
+    help="Once for each file, in order. [default: the file's name]",
+)
+@click.option("--check", is_flag=True, help="Exit 1 if a NEW regresses or breaks a budget.")
+@config_option
+@click.option(
+    "--format", "form", type=click.Choice(["terminal", "markdown", "json"]), default="terminal"
+)
+@json_option
+def command(
+    base: Path,
+    new: tuple[Path, ...],
+    labels: tuple[str, ...],
+    check: bool,
+    config: Path | None,
+    form: str,
+    as_json: bool,
+) -> int:
+    """Set builds side by side, with speed-ups against BASE.
+
+    Each file is a capture or a results CSV. Files named or labelled as in naive@16, naive@48,
+    tuned@16 and tuned@48 are two builds, with a column for each size.
+    """
+    rules = load_rules(config)
+    warnings: list[str] = []
+    builds = load_builds([base, *new], labels, warnings.append)
+    comparison = replace(side_by_side(builds, rules), warnings=warnings)
+    verdicts = gate(builds, rules) if check else []
+    for warning in warnings:
+        warn(warning)
+    if as_json or form == "json":
+        print_json({**comparison_json(comparison), "checks": list(map(verdict_json, verdicts))})
+    elif form == "markdown":
+        parts = [comparison_markdown(comparison), *map(verdict_markdown, verdicts)]
+        write_result("\n".join(parts), None)
+    else:
+        screen = console()
+        screen.print(comparison_terminal(comparison, screen.width))
+        for verdict in verdicts:
+            screen.print("", verdict_terminal(verdict))
+    return 0 if all(verdict.passed for verdict in verdicts) else GATE_FAILED
