@@ -9,7 +9,6 @@ from rich.text import Text
 
 from nam_prof.analysis.gate import Finding, Kind, Verdict
 from nam_prof.history.results import Key, Result
-from nam_prof.render.quantities import number
 from nam_prof.text import counted, markdown
 
 SCHEMA = 1
@@ -36,7 +35,7 @@ _LEAST_SPREAD_SHOWN = 0.001  # of the mean
 
 def amount(value: float) -> str:
     """Four digits or more, and short even for the absurd values that a file may hold."""
-    return number(value, 4) if value == 0 or 1e-4 <= abs(value) < 1e15 else f"{value:.4g}"
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value + 0.0:.4g}"
 
 
 def short_commit(label: str) -> str:
