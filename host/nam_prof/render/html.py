@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from nam_prof.analysis.figures import figures, verdict
 from nam_prof.analysis.items import families
+from nam_prof.analysis.samples import Attribution
 from nam_prof.clock import EMULATED_NOTE
 from nam_prof.profile import Category, Profile, deadline, detail
 from nam_prof.render import figures as words
-from nam_prof.render import quantities
+from nam_prof.render import quantities, samples
 from nam_prof.render.html_charts import MAX_GAUGES, chart_data, colour_ranks, short
 from nam_prof.render.page import render_page
 from nam_prof.render.tree import cut_note, why_no_timelines
@@ -18,7 +19,7 @@ from nam_prof.text import counted, printable
 _MAX_ROWS = 400
 _MAX_FAMILIES = 8
 _MAX_ITEMS = 128
-_MAX_LINES = 100
+_MAX_LINES = 50
 _MAX_LINE_LENGTH = 400
 _MAX_WORST_ROWS = 8
 
@@ -39,7 +40,7 @@ class _Family:
     items: dict[int, Category]  # by index
 
 
-def export(profile: Profile, title: str, attribution: None = None) -> bytes:
+def export(profile: Profile, title: str, attribution: Attribution | None = None) -> bytes:
     found = figures(profile)
     return render_page(
         "report.html",
@@ -54,6 +55,8 @@ def export(profile: Profile, title: str, attribution: None = None) -> bytes:
         memories={memory.name: memory for memory in found.memory},
         excesses=_excesses(profile),
         families=list(_families(profile))[:_MAX_FAMILIES],
+        attribution=attribution,
+        samples=samples,
         no_timelines="" if detail(profile).timelines else why_no_timelines(profile),
         warnings=_lines(profile.warnings[:_MAX_LINES]),
         log=_lines(detail(profile).log[-_MAX_LINES:]),

@@ -14,11 +14,11 @@ from nam_prof.text import counted, printable
 MAX_GAUGES = 32
 
 _MAX_TREND_POINTS = 160
-_MAX_FRAMES_PER_TREE = 3000
-_MAX_FRAMES_IN_BLOCKS = 12_000
+_MAX_FRAMES_PER_TREE = 2000
+_MAX_FRAMES_IN_BLOCKS = 10_000
 _MAX_DEPTH = 64
 _MAX_NAME_LENGTH = 80
-_MAX_NAMES = 600
+_MAX_NAMES = 400
 
 _Frame = tuple[str, int, float, float, float, float]  # name, depth, start, total, self, calls
 

@@ -149,8 +149,8 @@ def _block_figures(profile: Profile) -> list[Text]:
     items = [line(("blocks ", "dim"), (f"{blocks.count:,}", "bold"))]
     if limit:
         items.append(line(("misses ", "dim"), (f"{blocks.misses:,}", "bold")))
-    for label, duration in (("mean", blocks.mean), ("p99", blocks.p99), ("worst", blocks.max)):
+    for label, duration in (("mean ", blocks.mean), ("worst ", blocks.max)):
         if duration is not None:
-            load = f" ({percent(duration / limit)})" if limit and label != "p99" else ""
-            items.append(line((f"{label} ", "dim"), (time(profile.clock, duration), "bold"), load))
+            load = f" ({percent(duration / limit)})" if limit else ""
+            items.append(line((label, "dim"), (time(profile.clock, duration), "bold"), load))
     return items

@@ -20,6 +20,7 @@ Sized = tuple[RenderableType, int]  # with its height
 _FRAME = 2  # the lines that a panel's border takes
 _SIDE_BY_SIDE_WIDTH = 80
 _SMALLEST_CHART = 7
+_TOP_CATEGORIES = 10
 _ROOM_FOR_LOG = 13
 _ROOM_PER_LOG_LINE = 10
 
@@ -74,7 +75,7 @@ def panels(profile: Profile | None, log: tuple[str, ...], width: int, room: int)
 def _tables(profile: Profile, width: int, room: int) -> list[Sized]:
     """Categories and meters: side by side if they fit, else one above the other."""
     meters = _meters(profile)
-    upper = _FRAME + len(profile.categories) if profile.categories else 0
+    upper = _FRAME + min(len(profile.categories), _TOP_CATEGORIES) if profile.categories else 0
     lower = _FRAME + sum(2 if meter.context else 1 for meter in meters) if meters else 0
     parts: list[Sized]
     if upper and lower and width >= _SIDE_BY_SIDE_WIDTH:

@@ -39,7 +39,7 @@ class LoadChart:
         per_row, deadline_row = _scale(max((c.peak for c in columns), default=0), limit, rows)
         for row in reversed(range(rows)):
             rule = _EIGHTHS[1] if row == deadline_row else " "
-            label = self._label(row, per_row, deadline_row or rows - 1)
+            label = self._label(row, per_row, deadline_row or max(rows - 1, 1))
             line = Text(no_wrap=True, overflow="crop")
             line.append(f"{label:>{margin}} ", "yellow" if row == deadline_row else "dim")
             line.append(rule * (width - len(columns)), "yellow")
@@ -84,6 +84,8 @@ def _scale(peak: float, limit: float | None, rows: int) -> tuple[float, int | No
     if below == 0:  # so late that the deadline is lost in the first row
         return peak / rows, None
     below = min(below, rows - 1)
+    if below > 4:
+        below -= below % 2  # so that a row stands at 50%
     return limit / below, below
 
 
@@ -99,5 +101,5 @@ def _cell(column: _Column, row: int, per_row: float) -> tuple[int, str]:
         return peak, MISS_COLOUR
     if 0 < mean < 8 and peak == 8:
         return mean, f"{MEAN_COLOUR} on {PEAK_COLOUR}"
-    # A cell has two colours, so of mean, peak and background one must go.
-    return peak, MEAN_COLOUR if 2 * mean > peak else PEAK_COLOUR
+    # A cell has two colours. Where mean and peak both end in it, the peak matters more.
+    return peak, MEAN_COLOUR if mean == peak else PEAK_COLOUR

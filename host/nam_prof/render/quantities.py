@@ -5,13 +5,18 @@ import math
 from nam_prof.clock import Clock
 
 
-def number(value: float, digits: int = 3) -> str:
-    """At least that many significant digits, with no exponent and no trailing zeros."""
+def significant(value: float, digits: int = 3) -> str:
+    """At least that many significant digits, and no exponent."""
     if value == 0:
         return "0"
     decimals = max(0, digits - 1 - math.floor(math.log10(abs(value))))
-    text = f"{value:,.{decimals}f}"
-    return text.rstrip("0").rstrip(".") if decimals else text
+    return f"{value:,.{decimals}f}"
+
+
+def number(value: float, digits: int = 3) -> str:
+    """The same without trailing zeros, for what is often whole."""
+    text = significant(value, digits)
+    return text.rstrip("0").rstrip(".") if "." in text else text
 
 
 def percent(part: float) -> str:
@@ -23,7 +28,11 @@ def percent(part: float) -> str:
 
 
 def microseconds(value: float) -> str:
-    return f"{number(value / 1e3)} ms" if abs(value) >= 1e4 else f"{number(value)} µs"
+    return f"{significant(value / 1e3)} ms" if abs(value) >= 1e4 else f"{significant(value)} µs"
+
+
+def unit(clock: Clock) -> str:
+    return f"emulated {clock.unit}" if clock.emulated else clock.unit
 
 
 def time(clock: Clock, duration: float) -> str:

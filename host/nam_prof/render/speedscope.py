@@ -7,6 +7,7 @@ from nam_prof.analysis.tree import edges, spans
 from nam_prof.clock import Clock
 from nam_prof.errors import Error
 from nam_prof.profile import Profile, Timeline, detail
+from nam_prof.render.quantities import unit
 from nam_prof.render.tree import block_name, why_no_timelines
 from nam_prof.text import counted, printable
 
@@ -51,7 +52,7 @@ def _evented(
     return {
         "type": "evented",
         # The format has no unit for cycles or instructions, so the name says which.
-        "name": f"{name}, in {'emulated ' if clock.emulated else ''}{clock.unit}",
+        "name": f"{name}, in {unit(clock)}",
         "unit": "nanoseconds" if clock.unit == "ns" else "none",
         "startValue": 0,
         "endValue": origin,

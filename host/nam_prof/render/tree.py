@@ -9,9 +9,8 @@ from rich.text import Text
 
 from nam_prof.analysis.items import folded
 from nam_prof.analysis.tree import CUT_CALLER, CUT_REST, Node, call_tree
-from nam_prof.clock import EMULATED_NOTE
 from nam_prof.profile import Profile, Timeline, detail
-from nam_prof.render.quantities import number, percent
+from nam_prof.render.quantities import number, percent, unit
 from nam_prof.text import counted, printable
 
 _MAX_ROWS = 200
@@ -65,7 +64,7 @@ def show(console: Console, profile: Profile) -> None:
     root = call_tree(timelines, folded(category.name for category in profile.categories))
     recorded = counted(root.calls, "recorded block")
     console.print(
-        Text.assemble(("Call tree", "bold"), f"  {profile.clock.unit} per block, over {recorded}")
+        Text.assemble(("Call tree", "bold"), f"  {unit(profile.clock)} per block, over {recorded}")
     )
     rows = list(_branches(root))
     console.print(_table(root, rows[:_MAX_ROWS], bars=console.width >= _WIDTH_FOR_BARS))
@@ -74,8 +73,6 @@ def show(console: Console, profile: Profile) -> None:
         console.print(Text(f"{left_out}: --format speedscope has them all.", "dim"))
     if note := cut_note(profile):
         console.print(Text(note, "yellow"))
-    if profile.clock.emulated:
-        console.print(Text(EMULATED_NOTE, "dim"))
 
 
 def _table(root: Node, rows: list[tuple[str, Node]], *, bars: bool) -> Table:

@@ -1,0 +1,125 @@
+"""Writes the README's pictures to docs/images, from the demo with two stand-in effects on QEMU.
+
+Needs what the tests need: Arm GCC, QEMU, Chromium and tmux.
+"""
+
+import shutil
+import sys
+import tempfile
+from base64 import b64encode
+from html import escape
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+from rich.terminal_theme import TerminalTheme
+from rich.text import Text
+
+import nam_prof
+from nam_prof.render import html
+
+ROOT = Path(__file__).resolve().parents[1]
+IMAGES = ROOT / "docs" / "images"
+COLUMNS, ROWS = 100, 30
+BLOCKS = 6000
+CAPTURE = "pedal.namprof"
+PAGE_WIDTH, MARGIN = 920, 14
+
+THEME = TerminalTheme(
+    background=(16, 19, 24),
+    foreground=(229, 233, 239),
+    normal=[
+        *((16, 19, 24), (255, 123, 120), (86, 207, 126), (229, 180, 67)),
+        *((107, 161, 255), (197, 146, 245), (98, 208, 245), (229, 233, 239)),
+    ],
+)
+SCREEN_STYLE = """
+main { display: inline-block; padding: 12px; background: #101318; color: #e5e9ef; white-space: pre;
+       font: 15px/17px "DejaVu Sans Mono", monospace; }
+span { display: inline-block; width: 9px; height: 17px; vertical-align: top; }
+"""
+EIGHTHS = "▁▂▃▄▅▆▇█"
+
+
+def support(name: str) -> Any:
+    if str(ROOT / "tests") not in sys.path:
+        sys.path.append(str(ROOT / "tests"))
+    return import_module(f"support.{name}")
+
+
+def build(folder: Path) -> Path:
+    elf = support("build").firmware(
+        *sorted(support("demo").DEMO.glob("*.c")),
+        "visual/effects.c",
+        flags=("-DNAM_PROFILING", "-DNAM_PROF_TIMELINE=256", "-DDEMO_BLOCKS=0"),
+        link=("-Wl,--wrap=wavenet_process",),
+    )
+    return Path(shutil.copy(elf, folder / "pedal.elf"))
+
+
+def live_screen(elf: Path) -> str:
+    """What `capture` shows in a real terminal, with its escape codes."""
+    command = [*support("cli").COMMAND, "capture", "--qemu", elf.name, "-o", CAPTURE]
+    with support("terminal").terminal(command, elf.parent, COLUMNS, ROWS) as terminal:
+        terminal.wait_for(f"blocks {BLOCKS // 1000},")
+        screen: str = terminal.screen(colours=True)
+        terminal.press("q")
+        terminal.wait_for("Pane is dead")
+    return screen
+
+
+def screen_page(screen: str) -> str:
+    """A box for each cell. Like a terminal, it draws block characters itself, with no seams."""
+    console, cells = Console(), []
+    text = Text.from_ansi(screen.rstrip("\n"))
+    for segment in text.render(console):
+        css = segment.style.get_html_style(THEME) if segment.style else ""
+        for char in segment.text:
+            if char in EIGHTHS:
+                level = f"{12.5 * (EIGHTHS.index(char) + 1)}%"
+                fill = f"linear-gradient(0deg, currentColor {level}, transparent {level})"
+                cells.append(f'<span style="background-image: {fill}; {css}"></span>')
+            else:
+                cells.append(char if char == "\n" else f'<span style="{css}">{escape(char)}</span>')
+    return f'<meta charset="utf-8"><style>{SCREEN_STYLE}</style><main>{"".join(cells)}</main>'
+
+
+def report_page(browser: Any, report: Path) -> str:
+    """The report's two halves side by side: the first light, and the second dark."""
+    halves = []
+    for scheme, first, last in (("light", "header", "#load"), ("dark", "#histogram", "#health")):
+        with support("browser").opened(browser, report, scheme=scheme, width=PAGE_WIDTH) as page:
+            page.wait_for_selector("#load svg")
+            top, bottom = (page.locator(part).bounding_box() for part in (first, last))
+            height = bottom["y"] + bottom["height"] - top["y"] + 2 * MARGIN
+            clip = {"x": 0, "y": top["y"] - MARGIN, "width": PAGE_WIDTH, "height": height}
+            png = b64encode(page.screenshot(full_page=True, clip=clip)).decode()
+            colour = page.evaluate("getComputedStyle(document.body).backgroundColor")
+        image = f'<img src="data:image/png;base64,{png}" style="display: block">'
+        halves.append(f'<div style="background: {colour}">{image}</div>')
+    return f'<main style="display: inline-flex">{"".join(halves)}</main>'
+
+
+def photograph(browser: Any, page_text: str, folder: Path, name: str) -> None:
+    path = folder / "picture.html"
+    path.write_text(page_text, encoding="utf-8")
+    with support("browser").opened(browser, path, width=3 * PAGE_WIDTH) as page:
+        page.locator("main").screenshot(path=IMAGES / name)
+    print(f"Wrote {IMAGES / name}")
+
+
+def main() -> None:
+    IMAGES.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        screen, report = live_screen(build(folder)), folder / "report.html"
+        profile = nam_prof.load(folder / CAPTURE, end=BLOCKS / 1000)
+        report.write_bytes(html.export(profile, CAPTURE))
+        with support("browser").chromium() as browser:
+            photograph(browser, screen_page(screen), folder, "live.png")
+            photograph(browser, report_page(browser, report), folder, "report.png")
+
+
+if __name__ == "__main__":
+    main()
