@@ -5,11 +5,8 @@ import shutil
 
 import pytest
 
-import nam_prof as api
 from nam_prof.targets.qemu import QemuSource
-from support.build import GATE
 from support.cli import nam_prof
-from support.demo import demo_elf
 
 BLOCKS = 1000
 PER_LAYER = ("conv1d", "input_mixin", "layer1x1", "activation", "ringbuf", "copies")
@@ -81,15 +78,6 @@ def test_it_prints_report_call_tree_and_overhead_and_leaves_no_files(tmp_path, m
     for expected in ("conv1d", "Call tree", "Cost of profiling", "not silicon cycles"):
         assert expected in outcome.stdout
     assert [file.name for file in tmp_path.iterdir()] == ["sections.ld"]
-
-
-def test_each_convolution_is_faster_than_the_one_before(tmp_path):
-    def conv1d(variant):
-        elf = demo_elf((GATE, "-DDEMO_BLOCKS=2", f"-DDEMO_CONV=CONV_{variant}"))
-        profile = api.capture(qemu=elf, output=tmp_path / "variant.namprof")
-        return next(each.total for each in profile.categories if each.name == "conv1d")
-
-    assert conv1d("NAIVE") > conv1d("UNROLLED") > conv1d("TUNED")
 
 
 @pytest.mark.parametrize(

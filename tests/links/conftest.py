@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from serial.tools import list_ports
 from serial.tools.list_ports_common import ListPortInfo
@@ -21,3 +23,37 @@ def listing(monkeypatch):
     ports = Listing()
     monkeypatch.setattr(list_ports, "comports", lambda: list(ports))
     return ports
+
+
+class Device:
+    """The far end of a port. Its name is a link, so that no other program can inherit it."""
+
+    def __init__(self, path):
+        self._master, self._slave = os.openpty()
+        self.terminal = os.ttyname(self._slave)
+        self.name = str(path)
+        path.symlink_to(self.terminal)
+
+    def send(self, data):
+        while data:
+            data = data[os.write(self._master, data) :]
+
+    def unplug(self):
+        if self._master is not None:
+            os.unlink(self.name)  # noqa: PTH108
+            os.close(self._master)
+            os.close(self._slave)
+            self._master = None
+
+
+@pytest.fixture
+def plug_port(tmp_path):
+    devices = []
+
+    def plug(name="ttyACM0"):
+        devices.append(Device(tmp_path / name))
+        return devices[-1]
+
+    yield plug
+    for device in devices:
+        device.unplug()

@@ -1,7 +1,6 @@
 """Serial ports, played by pseudo-terminals and loopback sockets."""
 
 import errno
-import os
 import random
 import socket
 import threading
@@ -17,40 +16,6 @@ from nam_prof.targets.serial_port import SerialSource
 pytestmark = pytest.mark.usefixtures("listing")
 
 
-class Device:
-    """The far end of a port. Its name is a link, so that no other program can inherit it."""
-
-    def __init__(self, path):
-        self._master, self._slave = os.openpty()
-        self.terminal = os.ttyname(self._slave)
-        self.name = str(path)
-        path.symlink_to(self.terminal)
-
-    def send(self, data):
-        while data:
-            data = data[os.write(self._master, data) :]
-
-    def unplug(self):
-        if self._master is not None:
-            os.unlink(self.name)  # noqa: PTH108
-            os.close(self._master)
-            os.close(self._slave)
-            self._master = None
-
-
-@pytest.fixture
-def plug_in(tmp_path):
-    devices = []
-
-    def plug(name="ttyACM0"):
-        devices.append(Device(tmp_path / name))
-        return devices[-1]
-
-    yield plug
-    for device in devices:
-        device.unplug()
-
-
 def open_port(name, notes=None, **options):
     return SerialSource(str(name), notify=(notes if notes is not None else []).append, **options)
 
@@ -63,8 +28,8 @@ def receive(source, size):
     return data
 
 
-def test_every_byte_value_arrives_unchanged(plug_in):
-    device, data = plug_in(), random.Random(0).randbytes(300_000)
+def test_every_byte_value_arrives_unchanged(plug_port):
+    device, data = plug_port(), random.Random(0).randbytes(300_000)
     with open_port(device.name, baud=921_600) as source:
         assert source.read(0.01) == b""
         threading.Thread(target=device.send, args=(data,), daemon=True).start()
@@ -87,15 +52,15 @@ def test_a_url_yields_all_that_came_before_the_server_hung_up(monkeypatch):
             assert source.read(60) is None
 
 
-def test_a_closed_pseudo_terminal_is_the_end(plug_in):
-    device = plug_in()
+def test_a_closed_pseudo_terminal_is_the_end(plug_port):
+    device = plug_port()
     with open_port(device.terminal) as source:
         device.unplug()
         assert source.read(60) is None
 
 
-def test_a_usb_device_is_followed_to_its_new_name(plug_in, listing):
-    first, twin, notes = plug_in(), plug_in("twin"), []
+def test_a_usb_device_is_followed_to_its_new_name(plug_port, listing):
+    first, twin, notes = plug_port(), plug_port("twin"), []
     entry = listing.add(first.name)
     listing.add(twin.name)
     with open_port(first.name, notes) as source:
@@ -103,12 +68,12 @@ def test_a_usb_device_is_followed_to_its_new_name(plug_in, listing):
         assert receive(source, 6) == b"before"
         first.unplug()
         listing.remove(entry)
-        listing.add(plug_in().name, serial_number="a stranger under the old name")
-        listing.add(plug_in("ttyACM1").name, interface="1.2")
+        listing.add(plug_port().name, serial_number="a stranger under the old name")
+        listing.add(plug_port("ttyACM1").name, interface="1.2")
         assert source.read(0.2) == b""
         assert "has not come back" in source.explain_silence()
 
-        second = plug_in("ttyACM2")
+        second = plug_port("ttyACM2")
         listing.add(second.name)
         assert source.read(0) == b""
         second.send(b"after")
@@ -120,12 +85,12 @@ def test_a_usb_device_is_followed_to_its_new_name(plug_in, listing):
     ]
 
 
-def test_an_unlisted_port_is_reopened_by_name_once_it_is_free(plug_in):
-    device = plug_in()
+def test_an_unlisted_port_is_reopened_by_name_once_it_is_free(plug_port):
+    device = plug_port()
     with open_port(device.name) as source:
         device.unplug()
         assert source.read(0.1) == b""
-        device = plug_in()
+        device = plug_port()
         with open_port(device.name):
             assert source.read(0.1) == b""
             assert "is busy" in source.explain_silence()
@@ -134,16 +99,16 @@ def test_an_unlisted_port_is_reopened_by_name_once_it_is_free(plug_in):
         assert receive(source, 4) == b"back"
 
 
-def test_auto_picks_the_only_usb_port(plug_in, listing):
-    device = plug_in()
+def test_auto_picks_the_only_usb_port(plug_port, listing):
+    device = plug_port()
     listing.add("built-in", usb_id=None)
     listing.add(device.name)
     with open_port("auto") as source:
         assert source.name == device.name
 
 
-def test_auto_waits_for_a_board_that_is_still_booting(plug_in, listing):
-    device = plug_in()
+def test_auto_waits_for_a_board_that_is_still_booting(plug_port, listing):
+    device = plug_port()
     with SerialSource("auto", notify=lambda _: listing.add(device.name)) as source:
         assert source.name == device.name
 
@@ -171,9 +136,9 @@ def test_a_file_is_not_a_port(tmp_path):
 
 
 @pytest.mark.parametrize("baud", [0, -1, 10**12])
-def test_an_impossible_rate_is_refused(plug_in, baud):
+def test_an_impossible_rate_is_refused(plug_port, baud):
     with pytest.raises(Error, match="--baud"):
-        open_port(plug_in().name, baud=baud)
+        open_port(plug_port().name, baud=baud)
 
 
 @pytest.mark.parametrize("url", ["nonsense://x", "socket://127.0.0.1:port", "loop://?bad=1"])

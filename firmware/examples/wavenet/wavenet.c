@@ -20,8 +20,6 @@ typedef struct {
 } array_shape;
 
 static const array_shape shapes[ARRAYS] = {{1, 4, 2, 0, 0, 7}, {4, 2, 1, 1, 7, LAYERS}};
-static const uint16_t dilations[LAYERS] = {1, 2, 4, 8, 16, 32, 64, 128, 256, 512,
-                                           1, 2, 4, 8, 16, 32, 64, 128, 256, 512};
 
 static struct {
     const float *rechannel, *head1x1;
@@ -29,6 +27,7 @@ static struct {
 
 static struct {
     const float *conv1d, *input_mixin, *layer1x1;
+    size_t dilation;
     history past;
 } layers[LAYERS];
 
@@ -67,7 +66,8 @@ void wavenet_init(void)
             layers[i].conv1d = draw_weights(channels * channels * TAPS + channels);
             layers[i].input_mixin = draw_weights(channels);
             layers[i].layer1x1 = draw_weights(channels * channels + channels);
-            layers[i].past = new_history(channels, dilations[i]);
+            layers[i].dilation = (size_t)1 << i % 10; /* 1 to 512, twice over */
+            layers[i].past = new_history(channels, layers[i].dilation);
         }
         arrays[a].head1x1 = draw_weights(shape->head_outputs * channels + shape->head_biases);
     }
@@ -78,7 +78,7 @@ static void run_layer(size_t i, size_t channels, const float *input, float *resi
     NAM_PROF_SCOPE_AT("layer", i, LAYERS);
     float values[MAX_CHANNELS * DEMO_BLOCK_SIZE];
     const float *block = kernel_ringbuf(&layers[i].past, residual, channels);
-    kernel_conv1d(values, block, layers[i].conv1d, channels, dilations[i]);
+    kernel_conv1d(values, block, layers[i].conv1d, channels, layers[i].dilation);
     kernel_input_mixin(values, input, layers[i].input_mixin, channels);
     kernel_activation(values, channels);
     kernel_copies(head, values, channels);
