@@ -2,6 +2,7 @@
 
 import struct
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -25,7 +26,7 @@ def device(request):
         else:
             plug_in(monkeypatch)
             elf, place = functions_elf(**H7), {"target": TARGET}
-        with nam_prof.connect(elf, boot_to="ready", timeout=2, **place) as connected:
+        with nam_prof.connect(elf, boot_to="ready", timeout=60, **place) as connected:
             yield connected
 
 
@@ -153,9 +154,12 @@ def test_a_failure_is_a_result_and_the_device_works_on(device, method, call, mes
     assert device.runtime("known_loop", 10).runtime == known_loop_length(10)
 
 
-def test_a_hang_is_cut_off_and_located(device):
-    result = device.runtime("hang")
-    assert "did not return: after 2 s the core is at hang" in result.error
+def test_a_hang_is_cut_off_and_located(device, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(device, "_settings", replace(device._settings, timeout=0.5))
+        device.restart()
+        result = device.runtime("hang")
+    assert "did not return: after 0.5 s the core is at hang" in result.error
     assert (result.runtime, result.samples) == (None, ())
     assert device.call("is_booted") == 1
 

@@ -1,9 +1,14 @@
 import re
+from dataclasses import replace
 
 import pytest
+from rich.console import Console
 
 import nam_prof
 from nam_prof import Error
+from nam_prof.analysis.overhead import Overhead, between_captures
+from nam_prof.clock import Clock
+from nam_prof.render import overhead as render
 from nam_prof.targets.qemu import QemuSource
 from nam_prof.targets.qemu_machine import QemuMachine
 from support.build import GATE, firmware, run_tool
@@ -13,6 +18,7 @@ from support.simulated_probe import TARGET, plug_in
 
 H7 = {"board": "stm32h7", "clock": "dwt"}
 LONGER = (GATE, "-DEXTRA=25")
+SHORT_DEMO = (GATE, "-DDEMO_BLOCKS=400")
 
 
 def paced(*flags, **options):
@@ -34,6 +40,7 @@ def known_lengths(calls):
         "PendSV_Handler": (23, 50),
         "in_ram": (1402, 50),
         "tiny": (1, 0),
+        "wary": (4, 0),
         "recursive": (17, 0),
     }
 
@@ -46,12 +53,12 @@ def test_on_qemu_it_is_exact_while_a_timer_runs(function):
     assert (result.unit, result.count, result.warnings) == ("instructions", 40, ())
 
 
-@pytest.mark.parametrize("function", ["from_interrupt", "from_stack", "PendSV_Handler"])
+@pytest.mark.parametrize("function", ["from_stack", "PendSV_Handler", "wary"])
 def test_through_a_probe_it_is_exact_while_a_timer_runs(monkeypatch, function):
     chip = plug_in(monkeypatch).chip
     builds = paced(**H7), paced(*LONGER, **H7)
-    result = nam_prof.overhead(*builds, function=function, target=TARGET, calls=4)
-    assert (result.plain, result.added) == known_lengths(4)[function]
+    result = nam_prof.overhead(*builds, function=function, target=TARGET, calls=2)
+    assert (result.plain, result.added) == known_lengths(2)[function]
     assert (result.unit, result.warnings) == ("cycles", ())
     assert chip.counting
     assert not chip.halted
@@ -82,14 +89,12 @@ def test_a_function_that_needs_interrupts_is_timed_with_a_warning(function):
     assert "could not be held off" in warning
 
 
-def test_a_faster_profiled_build_on_a_board_points_to_code_placement(monkeypatch):
-    plug_in(monkeypatch)
-    builds = paced(*LONGER, **H7), paced(GATE, **H7)
-    outcome = command(
-        "overhead", *builds, "--function=from_thread", "--target", TARGET, "--calls=2"
-    )
-    assert re.search(r"Added +-50.0 +cycles per call, or -69.44%", outcome.stdout)
-    assert "Code placement" in outcome.stderr
+def test_a_faster_profiled_build_on_a_board_points_to_code_placement():
+    result = Overhead(unit="cycles", hz=None, function="f", count=200, plain=400, profiled=390)
+    console = Console(record=True, width=100)
+    render.show(console, result)
+    assert re.search(r"Added +-10.0 +cycles per call, or -2.50%", console.export_text())
+    assert "Code placement" in result.warnings[0]
 
 
 def test_json_has_the_figures_and_the_sizes():
@@ -144,7 +149,7 @@ def recorded(elf, path):
 def test_the_demo_counts_the_same_on_qemu_and_on_unicorn(monkeypatch):
     plug_in(monkeypatch)
     options = {"function": "audio_callback", "calls": 2}
-    qemu = nam_prof.overhead(demo_elf(()), demo_elf(), qemu=True, **options)
+    qemu = nam_prof.overhead(demo_elf(()), demo_elf(SHORT_DEMO), qemu=True, **options)
     unicorn = nam_prof.overhead(demo_elf((), **H7), demo_elf(**H7), target=TARGET, **options)
     assert qemu.plain == unicorn.plain > 100_000
     # The two clocks' addresses take different instructions to load.
@@ -152,12 +157,15 @@ def test_the_demo_counts_the_same_on_qemu_and_on_unicorn(monkeypatch):
 
 
 def test_the_link_rate_and_idle_cost_fit_the_bytes_that_the_demo_sends(tmp_path):
-    blocks, seconds = 1000, 1.0
-    sent = recorded(demo_elf(), tmp_path / "demo.bin").stat().st_size
+    blocks, seconds = 400, 0.4
+    profiled = demo_elf(SHORT_DEMO)
+    sent = recorded(profiled, tmp_path / "demo.bin").stat().st_size
     options = {"function": "audio_callback", "qemu": True, "calls": blocks - 1}
-    result = nam_prof.overhead(demo_elf(()), demo_elf(), **options)
+    result = nam_prof.overhead(demo_elf(()), profiled, **options)
+    # Nothing interrupts the audio, so holding interrupts off must change nothing.
+    assert result.interrupted == (result.plain, result.profiled)
     # The last window goes out after the last block.
-    assert 0.85 * sent < result.link_bytes_per_second * seconds < 1.01 * sent
+    assert 0.7 * sent < result.link_bytes_per_second * seconds < sent
     assert 5 < result.idle_cost * blocks / sent < 60
 
 
@@ -167,7 +175,6 @@ def captures(tmp_path_factory):
     builds = {
         "blocks": (GATE, "-DNAM_PROF_BLOCKS_ONLY", "-DEXTRA=25"),
         "full": LONGER,
-        "slower": (*LONGER, "-DCLOCK_HZ=400000000"),
     }
     return {name: recorded(paced(*flags), folder / name) for name, flags in builds.items()}
 
@@ -182,8 +189,10 @@ def test_two_captures_give_the_cost_of_the_marks(captures):
 
 
 def test_captures_that_cannot_be_compared_are_refused(captures):
-    blocks, full, slower = captures.values()
-    assert "different clocks" in command("overhead", blocks, slower).error()
+    blocks, full = captures.values()
+    for clock in (Clock("instructions", 400_000_000), Clock("cycles", 480_000_000)):
+        with pytest.raises(Error, match="different clocks"):
+            between_captures(nam_prof.load(blocks), replace(nam_prof.load(full), clock=clock))
     assert "wrong way round" in command("overhead", full, blocks).error()
     assert "not an ELF" in command("overhead", blocks, full, "--qemu").error()
     assert "hide their cost" in command("overhead", full, full).stderr

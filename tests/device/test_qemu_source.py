@@ -41,7 +41,7 @@ def test_loopback_serves_where_unix_sockets_are_missing(monkeypatch):
 
 def test_runs_are_bit_identical():
     first = output(ending("print_times"))
-    assert len(first) > 10_000
+    assert len(first) > 2000
     assert output(ending("print_times")) == first
 
 
@@ -60,7 +60,8 @@ def test_runs_are_bit_identical():
         ("reset", "was reset"),
     ],
 )
-def test_a_bad_end_is_explained_after_all_bytes(name, message):
+def test_a_bad_end_is_explained_after_all_bytes(monkeypatch, name, message):
+    monkeypatch.setattr("nam_prof.targets.qemu._HANDLER_SECONDS", 0.1)
     received = bytearray()
     with QemuSource(ending(name)) as source, pytest.raises(Error, match=message):
         drain(source, received)

@@ -45,7 +45,8 @@ class Machine(ABC):
 
     @abstractmethod
     def register(self, name: str) -> int:
-        """One of r0 to r12, sp, lr, pc, xpsr, msp, psp, primask, control, s0 to s31, fpscr."""
+        """One of r0 to r12, sp, lr, pc, xpsr, msp, psp, control, s0 to s31, fpscr,
+        primask and faultmask."""
 
     @abstractmethod
     def set_register(self, name: str, value: int) -> None: ...

@@ -2,6 +2,7 @@
 
 The system closes that pipe however the parent dies, which is the one portable way to leave no
 emulator behind. This is run as a script, and imports only what starts quickly.
+It writes one byte when the command has ended.
 """
 
 import os
@@ -33,7 +34,7 @@ def main(folder: str, *command: str) -> None:
 def _announce_end(child: "subprocess.Popen[bytes]") -> None:
     child.wait()
     with suppress(OSError):
-        os.close(sys.stdout.fileno())
+        os.write(sys.stdout.fileno(), b"\n")
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ _STEP_SECONDS = 60
 _CORE = {f"r{n}": n for n in range(13)} | {"sp": 13, "lr": 14, "pc": 15, "xpsr": 25, "fpscr": 42}
 _D0 = 26
 # QEMU 7 does not show these to gdb, so the core runs MRS or MSR for us (Armv7-M ARM, B5.1).
-_SYSM = {"msp": 8, "psp": 9, "primask": 16, "control": 20}
+_SYSM = {"msp": 8, "psp": 9, "primask": 16, "faultmask": 19, "control": 20}
 _MRS_R0 = (0xF3EF, 0x8000)
 _MSR_R0 = (0xF380, 0x8800)
 

@@ -80,6 +80,7 @@ class QemuProcess:
             guard = [sys.executable, "-I", "-S", str(Path(__file__).with_name("qemu_guard.py"))]
             self._guard = subprocess.Popen(
                 [*guard, str(folder), program, *" ".join(_OPTIONS).format(address=address).split()],
+                bufsize=0,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._log,
@@ -95,7 +96,7 @@ class QemuProcess:
 
     def _accept(self, server: socket.socket) -> socket.socket:
         assert self._guard.stdout is not None
-        running = threading.Thread(target=self._guard.stdout.read, daemon=True)
+        running = threading.Thread(target=self._guard.stdout.read, args=(1,), daemon=True)
         running.start()
         server.settimeout(0.05)
         deadline = time.monotonic() + _START_SECONDS

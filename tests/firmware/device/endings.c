@@ -105,7 +105,7 @@ static void tick(void)
 KEPT int print_times(void)
 {
     board_start_audio(tick, 7);
-    while (ticks < 20000) {
+    while (ticks < 3000) {
         UART0->data = (uint8_t)COUNTER;
         board_idle();
     }

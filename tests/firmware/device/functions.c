@@ -198,7 +198,7 @@ static void tick(void)
     ticks++;
 }
 
-/* Returns the ticks of QEMU's counter that it slept for. QEMU skips them, so the host does not wait. */
+/* Returns the ticks of QEMU's counter that it slept for. QEMU skips them, so we need not wait. */
 KEPT uint64_t sleep_long(void)
 {
     const volatile uint32_t *counter = (const volatile uint32_t *)0x40028018u;

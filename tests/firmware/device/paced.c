@@ -9,9 +9,6 @@
 #ifndef EXTRA
 #define EXTRA 0
 #endif
-#ifndef CLOCK_HZ
-#define CLOCK_HZ board_clock_hz()
-#endif
 
 #define ROUNDS 300
 #define PERIOD_US 5
@@ -67,9 +64,15 @@ NAKED void recursive(UNUSED uint32_t depth)
     __asm__("cbnz r0, 1f\n bx lr\n 1: push {r4, lr}\n subs r0, #1\n bl recursive\n pop {r4, pc}");
 }
 
+/* 4 instructions, or more if it can tell that interrupts were masked for it. */
+NAKED void wary(void)
+{
+    __asm__("mrs r0, primask\n cpsie i\n cbz r0, 1f\n nop\n 1: bx lr");
+}
+
 KEPT void unmasks(void)
 {
-    __asm__ volatile("cpsie i");
+    __asm__ volatile("cpsie f");
 }
 
 void SVC_Handler(void)
@@ -114,7 +117,7 @@ static void tick(void)
 int main(void)
 {
     board_init();
-    NAM_PROF_INIT(CLOCK_HZ, 0);
+    NAM_PROF_INIT(board_clock_hz(), 0);
     board_start_audio(tick, PERIOD_US);
     for (uint32_t round = 0; round < ROUNDS; round++) {
         wrong |= from_stack(1, 2, 3, 4, 2000 + round, round) != round;
@@ -124,6 +127,7 @@ int main(void)
         sometimes_inlined();
         indirect();
         recursive(3);
+        wary();
         unmasks();
         calls_supervisor();
         wrong |= marked(1) != 8;

@@ -77,7 +77,9 @@ class Caller:
                 "Boot to a function that the firmware calls."
             ) from None
         self._sp = self._machine.register("sp") & -8
-        self._mask()
+        # Not FAULTMASK, under which a fault would lock the core up and leave no cause to tell.
+        self._primask = self._machine.register("primask") if settings.interrupts else 1
+        self._machine.set_register("primask", self._primask)
         self._on_stack = False
         self.stopwatch: Stopwatch
         if isinstance(self._machine, QemuMachine):
@@ -94,19 +96,15 @@ class Caller:
             room, origin = range(lent.address, lent.address + lent.size), f"the array {lent.name}"
         self.scratch = Scratch(self._machine, room, origin)
 
-    def _mask(self) -> None:
-        if not self._settings.interrupts:
-            self._machine.set_register("primask", 1)
-
     def _stack_floor(self) -> int:
+        self._machine.set_register("primask", self._primask)
         heap_top = footprint.heap_top(self._debuggee, self._settings.timeout)
         return footprint.stack_floor(self._debuggee.elf, self._sp, heap_top)
 
     def time(self, call: Call, runs: int) -> Outcome:
         """Each run starts from the same arrays, and the last one's output is copied back."""
         call, start = self._prepare(call)
-        timeout, mask = self._settings.timeout, not self._settings.interrupts
-        durations = self.stopwatch.time_runs(call.function, start, runs, timeout, mask=mask)
+        durations = self.stopwatch.time_runs(call.function, start, runs, self._settings.timeout)
         value = self._collect(call)
         if self._on_stack and self._stack_floor() > self.scratch.lowest:
             raise Error(
@@ -123,7 +121,6 @@ class Caller:
         self._machine.set_register("pc", call.function.address)
         timeout = self._settings.timeout
         steps = footprint.run_watching_heap(self._debuggee, self._heap_blocks, timeout)
-        self._mask()
         value = self._collect(call)
         return Outcome(value, stack_peak=stack.depth(self._stack_floor), heap_steps=steps)
 
@@ -143,7 +140,9 @@ class Caller:
         top = self.scratch.lowest if self._on_stack else self._sp
         sp = (top - len(frame.stack)) & -8
         outputs = [self.scratch.contents(array) for _, array in call.outputs]
-        return call, Start(frame.registers, sp, [(sp, frame.stack), *outputs])
+        return call, Start(
+            frame.registers | {"primask": self._primask}, sp, [(sp, frame.stack), *outputs]
+        )
 
     def _collect(self, call: Call) -> Value:
         for label, array in call.outputs:

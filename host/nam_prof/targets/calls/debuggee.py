@@ -50,8 +50,12 @@ class Debuggee:
         done = 0
         while (left := deadline - time.monotonic()) > 0:
             wait = min(left, _PROGRESS_SECONDS) if progress else left
+            due = time.monotonic() + wait
             pc = machine.run_to({*addresses, self._fault_handler}, wait)
             if pc is None:
+                if time.monotonic() < due:
+                    position = core_state.describe_position(machine, self.elf)
+                    raise Error(f"the core locked up or met a BKPT {position}.")
                 if progress is None:
                     break
                 # Unlike a breakpoint, this halt has left QEMU's clock alone.

@@ -77,20 +77,18 @@ class QemuStopwatch(Stopwatch):
         self._machine.write(base + _REPEATER, repeater)
         self._machine.write(self.full, BX_LR)
 
-    def time_call(self, function: Symbol, timeout: float, *, mask: bool = True) -> Timing:
+    def time_call(self, function: Symbol, timeout: float, *, mask: bool) -> Timing:
         self._arm(function, calls=1, mask=mask)
         self._machine.set_register("pc", self._base)
         self._debuggee.run_to([self.full], timeout)
         return self._read_records(1)[0].timing
 
-    def time_runs(
-        self, function: Symbol, start: Start, runs: int, timeout: float, *, mask: bool
-    ) -> list[int]:
+    def time_runs(self, function: Symbol, start: Start, runs: int, timeout: float) -> list[int]:
         script = _script(start, self._script.start)
         if runs > self._capacity or len(script) > len(self._script):
-            return super().time_runs(function, start, runs, timeout, mask=mask)
+            return super().time_runs(function, start, runs, timeout)
         self._machine.write(self._script.start, script)
-        self._arm(function, calls=runs, mask=mask)
+        self._arm(function, calls=runs, mask=False)
         self._machine.set_register("sp", start.sp)
         self._machine.set_register("pc", self._base + _REPEATER)
         self._debuggee.run_to([self.full], timeout, progress=self.count)
@@ -164,11 +162,11 @@ class QemuStopwatch(Stopwatch):
                 self._instructions(slow, fast),
                 Timing(
                     round(self._instructions(end_slow - slow, end_fast - fast)) - self.cost,
-                    bool(primask),
+                    bool(mask),
                 ),
                 result,
             )
-            for slow, fast, result, end_slow, end_fast, primask in _RECORD.iter_unpack(data)
+            for slow, fast, result, end_slow, end_fast, mask in _RECORD.iter_unpack(data)
         ]
 
     def _instructions(self, slow_ticks: int, ticks: int) -> float:
@@ -180,6 +178,7 @@ def _script(start: Start, address: int) -> bytes:
     pieces = [(to, data) for to, data in start.memory if data]
     words = [start.registers.get(f"r{n}", 0) for n in range(4)]
     words.append(any(name.startswith("s") for name in start.registers))
+    words.append(start.registers.get("primask", 0))
     words += [start.registers.get(f"s{n}", 0) for n in range(16)]
     source = address + 12 * (len(pieces) + 1) + 4 * len(words)
     copies = []

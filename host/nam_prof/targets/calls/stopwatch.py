@@ -12,6 +12,8 @@ from nam_prof.targets.core_state import read_word
 from nam_prof.targets.machine import Machine
 
 BX_LR = b"\x70\x47"
+_MPU_CTRL = 0xE000_ED94  # Armv7-M ARM, B3.5.6
+_MPU_CTRL_ENABLE, _MPU_CTRL_HFNMIENA = 1, 2
 _CALIBRATIONS = 3
 _MOST_CALL_CYCLES = 1000
 _FASTEST_WRAP_SECONDS = 2**32 / 1e9
@@ -50,21 +52,21 @@ class Stopwatch(ABC):
         self._debuggee = debuggee
         self._machine = debuggee.machine
 
-    def time_runs(
-        self, function: Symbol, start: Start, runs: int, timeout: float, *, mask: bool
-    ) -> list[int]:
+    def time_runs(self, function: Symbol, start: Start, runs: int, timeout: float) -> list[int]:
         """Call a function several times, each from the same start and within `timeout`."""
         durations = []
         for _ in range(runs):
             start.load(self._machine)
-            durations.append(self.time_call(function, timeout, mask=mask).duration)
+            durations.append(self.time_call(function, timeout, mask=False).duration)
         return durations
 
     @abstractmethod
-    def time_call(self, function: Symbol, timeout: float, *, mask: bool = True) -> Timing:
+    def time_call(self, function: Symbol, timeout: float, *, mask: bool) -> Timing:
         """Run a function whose arguments and return address are in place.
 
         Its result is then in the registers, and the core is about to return to its caller.
+        `mask` holds interrupts off by FAULTMASK. PRIMASK would show: code that looks at it,
+        such as our own marks, then takes another path.
         """
 
 
@@ -92,14 +94,16 @@ class HaltingStopwatch(Stopwatch):
             )
         self.cost = empty - 1
 
-    def time_call(self, function: Symbol, timeout: float, *, mask: bool = True) -> Timing:
+    def time_call(self, function: Symbol, timeout: float, *, mask: bool) -> Timing:
         timing = self._run(function.address, timeout, mask)
         return Timing(max(timing.duration - self.cost, 1), timing.masked)
 
     def _run(self, address: int, timeout: float, mask: bool) -> Timing:
         machine = self._machine
-        lr, primask = machine.register("lr"), machine.register("primask")
-        machine.set_register("primask", primask | mask)
+        lr, faultmask = machine.register("lr"), machine.register("faultmask")
+        if mask:
+            self._keep_mpu_on()
+            machine.set_register("faultmask", 1)
         machine.set_register("pc", address)
         start, started = read_word(machine, machine.counter_address), time.monotonic()
         self._debuggee.finish_call(timeout)
@@ -109,9 +113,15 @@ class HaltingStopwatch(Stopwatch):
             raise Error(f"it ran for {seconds:.1f} s, so the cycle counter may have wrapped.")
         if ticks == 0 or ticks >= 2**31:
             raise Error("the cycle counter is not running, or the firmware zeroed it meanwhile.")
-        masked = bool(machine.register("primask"))
-        machine.set_register("primask", primask)
+        masked = bool(machine.register("faultmask"))
+        machine.set_register("faultmask", faultmask)
         # Only an instruction can return from an exception, so the core does the returning.
         machine.set_register("lr", lr)
         machine.set_register("pc", self._return)
         return Timing(ticks, masked)
+
+    def _keep_mpu_on(self) -> None:
+        """FAULTMASK would turn the MPU off, and with it the caching of memory such as SDRAM."""
+        control = read_word(self._machine, _MPU_CTRL)
+        if control & _MPU_CTRL_ENABLE and not control & _MPU_CTRL_HFNMIENA:
+            self._machine.write(_MPU_CTRL, (control | _MPU_CTRL_HFNMIENA).to_bytes(4, "little"))

@@ -96,7 +96,7 @@ def _watch_stopping(
         while len(timings) < calls:
             debuggee.run_to([function.address], PATIENCE_SECONDS)
             stopwatch = stopwatch or HaltingStopwatch(debuggee, PATIENCE_SECONDS)
-            timings.append(stopwatch.time_call(function, PATIENCE_SECONDS))
+            timings.append(stopwatch.time_call(function, PATIENCE_SECONDS, mask=True))
     except (TimedOut, FirmwareEnded) as end:
         _accept(end, len(timings))
     return timings
