@@ -7,7 +7,7 @@ const [metric, span, filter, holder, nothing, tooltip] =
 
 const HEIGHT = 200;
 const MARGIN = { left: 48, right: 12, top: 8, bottom: 22 };
-const DASHES = ["none", "7 5", "1 5", "10 4 1 4"];
+const DASHES = ["none", "7 5", "2 4", "10 4 1 4"];
 const MAX_DOTS = 60;
 const LABEL_WIDTH = 84;
 
