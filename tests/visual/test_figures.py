@@ -12,6 +12,7 @@ from nam_prof.clock import Clock
 from nam_prof.render import quantities
 from nam_prof.render.figures import explanation, headline, lines
 from support import profiles
+from support.build import firmware
 
 MARKS = 0.01  # what the marks and meters add to a block is less than this
 
@@ -36,6 +37,16 @@ def test_power_comes_only_from_the_gauge_in_milliwatts(known):
 
 def test_memory_is_the_last_level_and_the_highest(known):
     assert figures(known).memory == (Memory("pool", 1024, 4096),)
+
+
+def test_the_stack_and_heap_helpers_find_what_the_firmware_used(tmp_path):
+    profile = nam_prof.capture(qemu=firmware("visual/memory.c"), output=tmp_path / "run.namprof")
+    memory = {each.name: each for each in figures(profile).memory}
+    assert 3000 <= memory["stack"].peak_bytes < 3200  # with its callers' frames
+    assert 1000 <= memory["heap"].in_use_bytes < 1032  # with malloc's headers
+    assert 21_000 <= memory["heap"].peak_bytes < 21_064
+    assert profile.counters[0].total == 6_000_000_000
+    assert figures(profile).throughput[0].over == "elapsed"
 
 
 def test_utilisation_and_headroom_are_parts_of_the_deadline(known):
