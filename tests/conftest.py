@@ -1,9 +1,9 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
-from support.build import ROOT
+from builds import ROOT
 
-pytest_plugins = ["pytester"]
+pytest_plugins = ["pytester", "support.ports"]
 
 settings.register_profile(
     "seeded",

@@ -21,16 +21,11 @@ static const uint8_t eighths[64] = {
 
 NAM_PROF_INLINE_ uint32_t bucket_of(uint32_t duration)
 {
-    const uint32_t zeros = (uint32_t)__builtin_clz(duration | 1u);
+    const uint32_t zeros = (uint32_t)__builtin_clz(duration);
     if (zeros > 31u - FIRST_OCTAVE) {
         return 0;
     }
     return (31u - FIRST_OCTAVE - zeros) * 8u + eighths[(duration << zeros >> 25) & 63u];
-}
-
-uint32_t nam_prof_bucket_(uint32_t duration)
-{
-    return bucket_of(duration);
 }
 
 int nam_prof_begin_block_(void)
@@ -38,7 +33,7 @@ int nam_prof_begin_block_(void)
     core_state *const core = &nam_prof_core_;
     nam_prof_marks_ *const marks = &nam_prof_marks_state_;
     nam_prof_lock_();
-    uint32_t primask = nam_prof_mask_();
+    const uint32_t primask = nam_prof_mask_();
     const uint32_t phase = core->phase;
     if (NAM_PROF_RARELY_(phase != BETWEEN_BLOCKS)) {
         nam_prof_unmask_(primask);
@@ -70,8 +65,8 @@ int nam_prof_begin_block_(void)
     return 1;
 }
 
-/* Whether the counter had been stopped, as a debugger does. Starts it again. */
-SMALL OUT_OF_LINE static int was_stopped(void)
+/* Returns whether the counter had been stopped, as a debugger does. */
+SMALL OUT_OF_LINE int nam_prof_start_clock_(void)
 {
     return clock_start();
 }
@@ -85,22 +80,25 @@ SMALL OUT_OF_LINE static void spoil_block(void)
 
 NAM_PROF_INLINE_ void count_block(core_state *core, tally *open, uint32_t duration)
 {
+    const uint32_t bucket = bucket_of(duration);
+    nam_prof_histogram_[bucket]++;
     if (duration > open->max) {
         const uint32_t place = open->worst_place;
         open->worst_place = core->last_place;
-        core->last_place = (uint8_t)place;
+        core->last_place = place;
         open->worst_index = open->blocks;
         open->max = duration;
+        open->last_bucket = (uint8_t)bucket;
     }
     if (duration < open->min) {
         open->min = duration;
+        open->first_bucket = (uint8_t)bucket;
     }
     if (NAM_PROF_RARELY_(duration > core->deadline)) {
         open->misses++;
     }
     open->blocks++;
     open->block_time += duration;
-    nam_prof_histogram_[bucket_of(duration)]++;
 }
 
 void nam_prof_end_block_(void)
@@ -112,17 +110,20 @@ void nam_prof_end_block_(void)
     nam_prof_lock_();
     core->phase = CLOSING_BLOCK;
     BARRIER();
-    tally *const open = &core->tallies[OPEN_BANK];
+    const uint32_t bank = OPEN_BANK;
+    tally *open = &core->tallies[bank];
+    OPAQUE(open);
     /* A coarse desktop clock may not move in a short block. */
     nam_prof_ticks_ duration = closing.start - core->block_start + (WRAPS ? 0 : 1);
     nam_prof_ticks_ gap = core->block_start - core->last_tick;
 
-    const int stopped = NAM_PROF_RARELY_(nam_prof_now_() == closing.start) && was_stopped();
+    const int stopped =
+        NAM_PROF_RARELY_(nam_prof_now_() == closing.start) && nam_prof_start_clock_();
     if (NAM_PROF_RARELY_(stopped || duration - 1 >= LONGEST_BLOCK)) {
         spoil_block();
         duration = WRAPS ? 0 : duration;
     } else {
-        nam_prof_fold_block_(core->last_place);
+        nam_prof_fold_block_(core->lists[SLOTS], bank, core->last_place);
         BARRIER();
         const uint32_t uncategorised = (uint32_t)(closing.start - closing.outer);
         if (NAM_PROF_RARELY_(uncategorised > duration)) {
@@ -132,7 +133,7 @@ void nam_prof_end_block_(void)
         }
         /* As at the start, a marked interrupt during the fold counts as the block's. */
         nam_prof_ticks_ own = duration + (marks->charged - closing.start) - recording_cost;
-        own = own < LONGEST_BLOCK ? own : LONGEST_BLOCK;
+        own = own - 1 < LONGEST_BLOCK ? own : duration;
         nam_prof_timeline_keep_(open, (uint32_t)duration);
         count_block(core, open, (uint32_t)own);
     }
@@ -141,22 +142,19 @@ void nam_prof_end_block_(void)
         gap = 0;
     }
     core->last_tick = closing.start;
+    open->elapsed += gap + duration;
 
     /* Whatever the block interrupted is charged none of it, the closing included. */
     const nam_prof_ticks_ outer_self = core->block.start - core->block.outer;
-    uint32_t primask = nam_prof_mask_();
-    open->elapsed += gap + duration;
-    nam_prof_unmask_(primask);
-    primask = nam_prof_mask_();
+    const uint32_t primask = nam_prof_mask_();
     const nam_prof_ticks_ strays = marks->charged - closing.start;
     marks->charged = nam_prof_now_() - outer_self;
     core->settled = marks->charged + strays;
     nam_prof_unmask_(primask);
 
-    primask = nam_prof_mask_();
     OPEN_BANK = core->wanted_bank;
+    BARRIER();
     core->phase = BETWEEN_BLOCKS;
-    nam_prof_unmask_(primask);
     nam_prof_set_in_block_(0);
     nam_prof_unlock_();
 }
@@ -177,12 +175,12 @@ SMALL void nam_prof_keep_up_(void)
 
     tally *const open = &core->tallies[OPEN_BANK];
     if (gap == 0) {
-        core->clock_faults += (uint32_t)was_stopped();
+        core->clock_faults += (uint32_t)nam_prof_start_clock_();
         core->stalls += WRAPS;
     } else if (WRAPS && gap > LONGEST_BLOCK && (open->blocks | nam_prof_window_.blocks)) {
         core->clock_faults++;
     } else {
-        nam_prof_add_(&open->elapsed, gap);
+        nam_prof_add_((nam_prof_u64_ *)&open->elapsed, gap);
     }
     const nam_prof_ticks_ charged = nam_prof_marks_state_.charged;
     if (charged != core->settled || core->flush) {

@@ -13,6 +13,8 @@
 /* Compiled for size: these run seldom, or outside the audio. */
 #define SMALL __attribute__((cold))
 #define BARRIER() __asm__ volatile("" ::: "memory")
+/* Hides where a pointer came from, so that the compiler keeps it and does not work it out anew. */
+#define OPAQUE(pointer) __asm__("" : "+r"(pointer))
 #define STATIC_ASSERT(name, condition) typedef char assert_##name[(condition) ? 1 : -1]
 #define OWNER(type, pointer) ((type *)(void *)((char *)(pointer)-offsetof(type, entry)))
 
@@ -28,9 +30,10 @@ enum { SLOTS, COUNTERS, GAUGES, LISTS };
 
 /* The blocks of one window. */
 typedef struct {
-    nam_prof_u64_ elapsed, blocks, block_time, uncategorised, misses;
-    nam_prof_u64_ worst_index;
+    uint64_t elapsed, blocks, block_time, uncategorised, misses;
+    uint64_t worst_index;
     uint32_t min, max;
+    uint8_t first_bucket, last_bucket;
     uint32_t worst_place; /* which `block_self` of each slot holds the worst block */
 } tally;
 
@@ -51,7 +54,6 @@ typedef struct {
     volatile uint8_t wanted_bank;
     uint8_t run; /* counts NAM_PROF_INIT, and is never 0 after the first */
     uint8_t early_blocks, block_overlapped, too_many_entries;
-    uint8_t last_place; /* the `block_self` that the next block may overwrite */
     uint32_t entries;
     nam_prof_entry_ *lists[LISTS];
     const entry_type *types[LISTS];
@@ -63,7 +65,8 @@ typedef struct {
     nam_prof_ticks_ last_tick;
     uint32_t deadline, window_ticks;
     uint32_t spoiled, nested, clock_faults;
-    uint32_t stalls; /* stands in for time while the counter does not run */
+    uint32_t last_place; /* the `block_self` that the next block may overwrite */
+    uint32_t stalls;     /* stands in for time while the counter does not run */
     tally tallies[2];
 #ifdef NAM_PROF_CLOCK_DESKTOP
     uint32_t bank;
@@ -99,17 +102,27 @@ void nam_prof_link_(nam_prof_entry_ *entry, const char *name, uint32_t list,
                     const entry_type *type);
 void nam_prof_add_(nam_prof_u64_ *sum, uint64_t amount);
 uint64_t nam_prof_carry_(nam_prof_u64_ *closed, nam_prof_u64_ *open);
-void nam_prof_fold_block_(uint32_t place);
+void nam_prof_fold_block_(nam_prof_entry_ *first, uint32_t bank, uint32_t place);
 void nam_prof_fold_strays_(void);
 void nam_prof_drop_block_(void);
 
 /* nam_prof_blocks.c */
-uint32_t nam_prof_bucket_(uint32_t duration);
+int nam_prof_start_clock_(void);
 void nam_prof_keep_up_(void);
 
 /* nam_prof_stream.c */
 void nam_prof_restart_stream_(void);
 void nam_prof_zero_(void *start, size_t bytes);
+
+/* nam_prof_instrument.c */
+#if defined(NAM_PROF_INSTRUMENT) && !defined(NAM_PROF_CLOCK_DESKTOP) && \
+    !defined(NAM_PROF_BLOCKS_ONLY)
+#define HAS_INSTRUMENT 1
+void nam_prof_instrument_start_(void);
+#else
+#define HAS_INSTRUMENT 0
+#define nam_prof_instrument_start_() ((void)0)
+#endif
 
 /* nam_prof_timeline.c. The cost is the time that recording has added to the block. */
 #if defined(NAM_PROF_TIMELINE) && !defined(NAM_PROF_BLOCKS_ONLY)

@@ -80,7 +80,7 @@ SMALL OUT_OF_LINE void nam_prof_init_(uint32_t clock_hz, uint32_t deadline_ns)
     core_state *const core = &nam_prof_core_;
     wire_window *const window = &nam_prof_window_;
     nam_prof_before_run_();
-    (void)clock_start();
+    nam_prof_start_clock_();
     const uint16_t mark_cost = time_a_mark();
 
     nam_prof_lock_();
@@ -117,6 +117,7 @@ SMALL OUT_OF_LINE void nam_prof_init_(uint32_t clock_hz, uint32_t deadline_ns)
     core->run = (uint8_t)(core->run == UINT8_MAX ? 1 : core->run + 1);
     nam_prof_restart_stream_();
     nam_prof_timeline_restart_();
+    nam_prof_instrument_start_();
 
     core->settled = nam_prof_marks_state_.charged;
     core->last_tick = nam_prof_now_();

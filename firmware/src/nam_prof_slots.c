@@ -78,10 +78,27 @@ NAM_PROF_INLINE_ pending take_pending(nam_prof_slot_ *slot)
     return taken;
 }
 
+/* Returns the self time that it moved. Safe against every other fold, step by step. */
+SMALL OUT_OF_LINE static uint32_t fold(nam_prof_slot_ *slot)
+{
+    pending taken = take_pending(slot);
+    if (taken.self > taken.total) {
+        /* Scopes that did not nest: see "Threads" in docs/design.md. */
+        slot->entry.overlapped = 1;
+        taken.self = 0;
+    }
+    nam_prof_sums_ *const sums = &slot->banks[OPEN_BANK];
+    nam_prof_add_(&sums->calls, taken.calls);
+    nam_prof_add_(&sums->total, taken.total);
+    nam_prof_add_(&sums->self, taken.self);
+    return taken.self;
+}
+
 SMALL static void start_run(nam_prof_entry_ *entry)
 {
     nam_prof_slot_ *const slot = OWNER(nam_prof_slot_, entry);
-    const uint32_t calls = take_pending(slot).calls + (uint32_t)slot->banks[0].calls;
+    fold(slot);
+    const uint32_t calls = (uint32_t)slot->banks[0].calls;
     entry->early = (uint16_t)(nam_prof_core_.run ? 0 : calls < 0xFFFFu ? calls : 0xFFFFu);
     entry->overlapped = 0;
     nam_prof_zero_(slot->block_self, sizeof *slot - offsetof(nam_prof_slot_, block_self));
@@ -110,22 +127,6 @@ void nam_prof_enrol_item_(nam_prof_slot_ *slot, const char *name, const nam_prof
     const uint32_t item = (uint32_t)(slot - first) + 1;
     enrol(slot, name,
           item <= items && item < WIRE_ITEM_OUT_OF_RANGE ? item : WIRE_ITEM_OUT_OF_RANGE);
-}
-
-/* Returns the self time that it moved. Safe against every other fold, step by step. */
-SMALL OUT_OF_LINE static uint32_t fold(nam_prof_slot_ *slot)
-{
-    pending taken = take_pending(slot);
-    if (taken.self > taken.total) {
-        /* Scopes that did not nest: see "Threads" in docs/design.md. */
-        slot->entry.overlapped = 1;
-        taken.self = 0;
-    }
-    nam_prof_sums_ *const sums = &slot->banks[OPEN_BANK];
-    nam_prof_add_(&sums->calls, taken.calls);
-    nam_prof_add_(&sums->total, taken.total);
-    nam_prof_add_(&sums->self, taken.self);
-    return taken.self;
 }
 
 #if !defined(NAM_PROF_CLOCK_DESKTOP) && !defined(NAM_PROF_PORTABLE_)
@@ -172,7 +173,7 @@ fold_unmasked(__attribute__((unused)) nam_prof_entry_ *entry,
                      "b 1b");
 }
 
-NAM_PROF_INLINE_ int fold_quickly(nam_prof_entry_ *first, uint32_t place)
+NAM_PROF_INLINE_ int fold_quickly(nam_prof_entry_ *first, uint32_t bank, uint32_t place)
 {
     uint32_t primask;
     __asm__ volatile("mrs %0, primask" : "=r"(primask));
@@ -182,14 +183,14 @@ NAM_PROF_INLINE_ int fold_quickly(nam_prof_entry_ *first, uint32_t place)
     /* Through a pointer that the compiler cannot see into, so that it assumes nothing about
      * the registers and memory that a naked function touches. */
     void (*run)(nam_prof_entry_ *, size_t, size_t) = fold_unmasked;
-    __asm__("" : "+r"(run));
-    run(first, FROM_ENTRY(banks) + OPEN_BANK * sizeof(nam_prof_sums_),
+    OPAQUE(run);
+    run(first, FROM_ENTRY(banks) + bank * sizeof(nam_prof_sums_),
         FROM_ENTRY(block_self) + place * sizeof(uint32_t));
     return 1;
 }
 
 #else
-#define fold_quickly(first, place) 0
+#define fold_quickly(first, bank, place) ((void)(bank), 0)
 #endif
 
 SMALL OUT_OF_LINE static void fold_stepwise(nam_prof_entry_ *entry, uint32_t place)
@@ -201,10 +202,9 @@ SMALL OUT_OF_LINE static void fold_stepwise(nam_prof_entry_ *entry, uint32_t pla
 }
 
 /* Adds a block's marks to the sums, and leaves its breakdown in `block_self[place]`. */
-void nam_prof_fold_block_(uint32_t place)
+void nam_prof_fold_block_(nam_prof_entry_ *first, uint32_t bank, uint32_t place)
 {
-    nam_prof_entry_ *const first = nam_prof_core_.lists[SLOTS];
-    if (!fold_quickly(first, place)) {
+    if (!fold_quickly(first, bank, place)) {
         fold_stepwise(first, place);
     }
 }

@@ -22,7 +22,7 @@ static struct {
     uint8_t step, list;
     uint8_t new_run, flushing, rested;
     uint16_t sent, size; /* of the frame */
-    uint16_t bucket, last_bucket;
+    uint32_t bucket, end_bucket;
     uint32_t first_unnamed;
     uint32_t since_names; /* in units of 256 ticks */
     nam_prof_entry_ *entry;
@@ -88,8 +88,8 @@ SMALL static void take_tally(core_state *core, wire_window *window)
         window->highest = closed->max;
         window->record_index = window->worst_index;
     }
-    reader.bucket = (uint16_t)(closed->max ? nam_prof_bucket_(closed->min) : BUCKETS);
-    reader.last_bucket = (uint16_t)nam_prof_bucket_(closed->max);
+    reader.bucket = closed->first_bucket;
+    reader.end_bucket = closed->max ? closed->last_bucket + 1u : 0;
 
     /* New names go out with their first window, and all of them again every ten windows' time,
      * for a host that attaches late. */
@@ -121,7 +121,7 @@ SMALL static void take_tally(core_state *core, wire_window *window)
 SMALL static void add_buckets(wire_frame *frame)
 {
     static const uint8_t edges[9] = {64, 70, 76, 83, 91, 99, 108, 117, 128};
-    for (; reader.bucket <= reader.last_bucket; reader.bucket++) {
+    for (; reader.bucket < reader.end_bucket; reader.bucket++) {
         const uint32_t bucket = reader.bucket;
         uint32_t *const count = &nam_prof_histogram_[bucket];
         if (!*count) {
@@ -205,8 +205,8 @@ SMALL static void add_entries(core_state *core, wire_frame *frame)
  * read, however slow it is: callers read until 0, and send their own text at that point. */
 SMALL static int window_is_next(core_state *core, wire_frame *frame)
 {
-    const int due = core->stalls >= STALLS_PER_WINDOW ||
-                    core->tallies[OPEN_BANK].elapsed >= core->window_ticks;
+    const int due =
+        core->stalls >= STALLS_PER_WINDOW || core->tallies[OPEN_BANK].elapsed >= core->window_ticks;
     if (due && reader.rested) {
         return 1;
     }

@@ -10,7 +10,7 @@ const uint32_t nam_prof_crc_table_[16] = {
     0xEDB88320, 0xF00F9344, 0xD6D6A3E8, 0xCB61B38C, 0x9B64C2B0, 0x86D3D2D4, 0xA00AE278, 0xBDBDF21C,
 };
 
-#define CRC_NIBBLE(crc) ((crc) = nam_prof_crc_table_[(crc) & 15u] ^ ((crc) >> 4))
+#define CRC_NIBBLE(crc) ((crc) = nam_prof_crc_table_[(crc)&15u] ^ ((crc) >> 4))
 
 OUT_OF_LINE uint32_t nam_prof_crc_(const uint32_t *words, const uint32_t *end)
 {
@@ -37,7 +37,8 @@ OUT_OF_LINE void *nam_prof_add_row_(wire_frame *frame, uint32_t kind, uint32_t r
 
 uint32_t nam_prof_seal_(wire_frame *frame)
 {
-    const uint32_t size = WIRE_HEADER_BYTES + (uint32_t)frame->header.rows * frame->header.row_bytes;
+    const uint32_t size =
+        WIRE_HEADER_BYTES + (uint32_t)frame->header.rows * frame->header.row_bytes;
     uint32_t *const end = frame->words + size / 4;
     frame->header.sync = WIRE_SYNC;
     frame->header.version = WIRE_VERSION;

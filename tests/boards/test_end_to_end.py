@@ -3,8 +3,8 @@
 import pytest
 import serial
 
+from builds import GATE, firmware
 from support.boards import RTT, SWO, ticker
-from support.build import GATE, firmware
 from support.cli import nam_prof
 from support.demo import demo_elf
 from support.renode import renode

@@ -1,10 +1,10 @@
 import pytest
 
 import nam_prof as api
+from builds import run_tool
 from nam_prof.elf import read_elf
 from support import dfu, simulated_chip
 from support.boards import ticker
-from support.build import run_tool
 from support.cli import nam_prof
 from support.simulated_probe import TARGET, SimulatedProbe, plug_in, set_probes
 

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from builds import run_tool
 from nam_prof.errors import Error
 from nam_prof.targets.image import read_image
 from support.boards import h7_firmware, ticker
-from support.build import run_tool
 
 FLASH = 0x08000000
 

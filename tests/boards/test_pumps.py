@@ -6,6 +6,7 @@ import subprocess
 import pytest
 from pyocd.debug.rtt import RTTControlBlock
 
+from builds import FIXTURES, GATE, WARNINGS, run_tool
 from nam_prof import sdk
 from nam_prof.elf import read_elf
 from nam_prof.targets.probe import Probe
@@ -22,7 +23,6 @@ from support.boards import (
     pattern_firmware,
     ticker,
 )
-from support.build import FIXTURES, GATE, WARNINGS, run_tool
 from support.simulated_chip import Chip
 from support.simulated_probe import TARGET, plug_in
 

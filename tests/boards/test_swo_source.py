@@ -3,6 +3,7 @@ from functools import partial
 
 import pytest
 
+from builds import GATE
 from nam_prof.elf import read_elf
 from nam_prof.errors import Error
 from nam_prof.targets import probe_source, swo, swo_rates
@@ -10,7 +11,6 @@ from nam_prof.targets.swo import SwoSource
 from nam_prof.wire.trace import Trace, TraceDecoder
 from support import simulated_chip as h7
 from support.boards import SWO, WRAP_READ, h7_firmware, pattern, read_until, ticker
-from support.build import GATE
 from support.simulated_probe import TARGET, plug_in
 
 SENT = pattern(400)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from support.build import ROOT, run_tool
+from builds import ROOT, run_tool
 
 
 @pytest.fixture(scope="module")

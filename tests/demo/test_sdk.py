@@ -6,9 +6,9 @@ import subprocess
 
 import pytest
 
+from builds import FIXTURES, GATE, run_tool
 from nam_prof import sdk
 from nam_prof.elf import read_elf
-from support.build import FIXTURES, GATE, run_tool
 from support.cli import nam_prof
 from support.demo import DEMO
 

@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 import pytest
 
-from support.build import firmware
+from builds import firmware
 from support.demo import DEMO
 
 DILATIONS = [2**power for power in range(10)] * 2

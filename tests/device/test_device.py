@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import nam_prof
+from builds import firmware, run_tool
 from nam_prof import Error
 from nam_prof.elf import read_elf
-from support.build import firmware, run_tool
 from support.device import KEEP_ALL, functions_elf, known_loop_length
 from support.simulated_probe import TARGET, plug_in
 

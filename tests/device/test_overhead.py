@@ -5,13 +5,13 @@ import pytest
 from rich.console import Console
 
 import nam_prof
+from builds import GATE, firmware, run_tool
 from nam_prof import Error
 from nam_prof.analysis.overhead import Overhead, between_captures
 from nam_prof.clock import Clock
 from nam_prof.render import overhead as render
 from nam_prof.targets.qemu import QemuSource
 from nam_prof.targets.qemu_machine import QemuMachine
-from support.build import GATE, firmware, run_tool
 from support.cli import nam_prof as command
 from support.demo import demo_elf
 from support.simulated_probe import TARGET, plug_in

@@ -8,9 +8,9 @@ import time
 import psutil
 import pytest
 
+from builds import firmware, run_tool
 from nam_prof import Error
 from nam_prof.targets.qemu import QemuSource
-from support.build import firmware, run_tool
 
 
 def ending(name, *flags):

@@ -1,7 +1,7 @@
 import pytest
 
+from builds import run_tool
 from nam_prof.targets.calls import qemu_stubs
-from support.build import run_tool
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,10 @@ from functools import cache
 import pytest
 
 import nam_prof as package
+from builds import GATE
 from nam_prof.analysis.capture_results import capture_results
 from nam_prof.clock import Clock
 from support import profiles
-from support.build import GATE
 from support.cli import nam_prof
 from support.demo import demo_elf
 from support.history import results_file, row, table_cells

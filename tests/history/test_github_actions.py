@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 import yaml
 
+from builds import ROOT, run_tool
 from nam_prof.history.store import Store
-from support.build import ROOT, run_tool
 from support.history import results_file, row, table_cells
 
 EXAMPLES = ROOT / "docs" / "github-actions"

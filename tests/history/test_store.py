@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from builds import ROOT
 from nam_prof.history.store import Store
-from support.build import ROOT
 from support.cli import COMMAND, nam_prof
 from support.history import results_file, row
 

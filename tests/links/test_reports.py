@@ -6,8 +6,8 @@ import time
 import pytest
 
 import nam_prof as api
+from builds import GATE
 from nam_prof.targets.qemu import QemuSource
-from support.build import GATE
 from support.cli import nam_prof
 from support.demo import demo_elf
 from support.swo import OVERFLOW, formatted, source_packet, written

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from builds import CPUS, FIXTURES, run_tool
 from nam_prof import Error, estimate_memory
 from nam_prof.memory.linker_map import parse_linker_map
-from support.build import CPUS, FIXTURES, run_tool
 from support.cli import nam_prof
 
 

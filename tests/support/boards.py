@@ -2,8 +2,8 @@
 
 import time
 
+from builds import GATE, firmware
 from nam_prof.elf import read_elf
-from support.build import GATE, firmware
 from support.simulated_chip import Chip
 
 USART1, SWO, RTT = "-DBOARD_LINK_USART1", "-DBOARD_LINK_SWO", "-DBOARD_LINK_RTT"

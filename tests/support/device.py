@@ -1,6 +1,6 @@
 """Firmware whose functions are there to be called from outside."""
 
-from support.build import firmware
+from builds import firmware
 
 KEEP_ALL = ("-Wl,--no-gc-sections",)
 

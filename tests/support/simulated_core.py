@@ -13,7 +13,7 @@ import unicorn
 from unicorn import arm_const as arm
 from unicorn.unicorn_py3.unicorn import uclib
 
-from support.build import FIXTURES, run_tool
+from builds import FIXTURES, run_tool
 
 HARD_FAULT, SVCALL, PENDSV, SYSTICK, FIRST_IRQ = 3, 11, 14, 15, 16
 CFSR_IACCVIOL, CFSR_PRECISERR, CFSR_UNDEFINSTR = 1 << 0, 1 << 9, 1 << 16

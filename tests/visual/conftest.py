@@ -3,7 +3,7 @@ from functools import cache
 import pytest
 
 import nam_prof
-from support.build import GATE, firmware
+from builds import GATE, firmware
 
 
 @pytest.fixture(scope="session")

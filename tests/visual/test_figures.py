@@ -7,12 +7,12 @@ import pytest
 from pytest import approx
 
 import nam_prof
+from builds import firmware
 from nam_prof.analysis.figures import Memory, figures, verdict
 from nam_prof.clock import Clock
 from nam_prof.render import quantities
 from nam_prof.render.figures import explanation, headline, lines
 from support import profiles
-from support.build import firmware
 
 MARKS = 0.01  # what the marks and meters add to a block is less than this
 

@@ -8,12 +8,12 @@ import pytest
 from playwright.sync_api import expect
 
 import nam_prof
+from builds import GATE
 from nam_prof.clock import Clock
 from nam_prof.profile import Loss
 from nam_prof.render import html
 from support import cli, profiles
 from support.browser import chromium, opened
-from support.build import GATE
 from support.demo import demo_elf
 from support.profiles import HOSTILE, timeline
 

@@ -14,12 +14,12 @@ from rich.cells import cell_len
 from rich.console import Console
 
 import nam_prof
+from builds import GATE, firmware
 from nam_prof.cli.live import watch
 from nam_prof.jobs.running import Status
 from nam_prof.profile import Loss
 from nam_prof.render.live import Screen
 from support import cli, profiles
-from support.build import GATE, firmware
 from support.terminal import terminal
 
 STATUS = Status(

@@ -63,7 +63,7 @@ void board_stop_audio(void)
 int board_pump(void)
 {
 #ifdef NAM_PROFILING
-    static uint8_t frame[NAM_PROF_MAX_FRAME];
+    static uint8_t bytes[64];
     static size_t sent, size;
     for (;;) {
         for (size_t next = sent, end = size; next != end; next++) {
@@ -71,10 +71,10 @@ int board_pump(void)
                 sent = next;
                 return 1;
             }
-            UART0->data = frame[next];
+            UART0->data = bytes[next];
         }
         sent = 0;
-        size = nam_prof_read(frame, sizeof frame);
+        size = nam_prof_read(bytes, sizeof bytes);
         if (size == 0) {
             return 0;
         }

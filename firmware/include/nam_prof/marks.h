@@ -17,6 +17,9 @@ extern "C" {
 #endif
 
 #define NAM_PROF_RARELY_(condition) __builtin_expect(!!(condition), 0)
+/* For a rare call after a mark. Told the truth, a compiler moves that call beyond the reach of
+ * CBZ, and each mark then needs a compare as well. */
+#define NAM_PROF_NEARBY_(condition) __builtin_expect(!!(condition), 1)
 
 void nam_prof_init_(uint32_t clock_hz, uint32_t deadline_ns);
 void nam_prof_flush_(void);
@@ -70,7 +73,7 @@ NAM_PROF_INLINE_ void nam_prof_end_(const nam_prof_scope_ *scope)
 {
     nam_prof_marks_ *const state = &nam_prof_marks_state_;
     const nam_prof_closed_ closed = nam_prof_close_(state, scope->slot, scope->span);
-    if (NAM_PROF_RARELY_(nam_prof_has_more_(state, closed))) {
+    if (NAM_PROF_NEARBY_(nam_prof_has_more_(state, closed))) {
         if (closed.name == 0 && scope->items == 0) {
             nam_prof_enrol_(scope->slot, scope->name);
         } else if (closed.name == 0) {
@@ -112,7 +115,7 @@ NAM_PROF_INLINE_ void nam_prof_lap_(nam_prof_slot_ *slot, const char *name)
 {
     nam_prof_marks_ *const state = &nam_prof_marks_state_;
     const nam_prof_closed_ closed = nam_prof_close_lap_(state, slot);
-    if (NAM_PROF_RARELY_(nam_prof_has_more_(state, closed))) {
+    if (NAM_PROF_NEARBY_(nam_prof_has_more_(state, closed))) {
         if (closed.name == 0) {
             nam_prof_enrol_(slot, name);
         }
@@ -170,15 +173,16 @@ void nam_prof_level_(nam_prof_gauge_ *gauge, const char *name, const char *unit,
     int NAM_PROF_JOIN_(nam_prof_block_, unique) NAM_PROF_UNTIL_BRACE_(nam_prof_leave_block_) = \
         nam_prof_begin_block_()
 
-#define NAM_PROF_SCOPE_(unique, name, i, n)                                                        \
-    static nam_prof_slot_ NAM_PROF_JOIN_(nam_prof_slots_, unique)[(uint32_t)(n) + 1];              \
-    nam_prof_scope_ NAM_PROF_JOIN_(nam_prof_open_, unique) NAM_PROF_UNTIL_BRACE_(nam_prof_end_) =  \
-        nam_prof_begin_(NAM_PROF_JOIN_(nam_prof_slots_, unique), name, (uintptr_t)(i), (uint32_t)(n))
+#define NAM_PROF_SCOPE_(unique, name, i, n)                                                       \
+    static nam_prof_slot_ NAM_PROF_JOIN_(nam_prof_slots_, unique)[(uint32_t)(n) + 1];             \
+    nam_prof_scope_ NAM_PROF_JOIN_(nam_prof_open_, unique) NAM_PROF_UNTIL_BRACE_(nam_prof_end_) = \
+        nam_prof_begin_(NAM_PROF_JOIN_(nam_prof_slots_, unique), name, (uintptr_t)(i),            \
+                        (uint32_t)(n))
 
 /* The extern may be declared twice in one brace level, and makes a lap with no start an error. */
-#define NAM_PROF_LAP_START_(unique)                                      \
+#define NAM_PROF_LAP_START_(unique)                                             \
     extern char nam_prof_lap_needs_NAM_PROF_LAP_START_ __attribute__((unused)); \
-    nam_prof_laps_ NAM_PROF_JOIN_(nam_prof_laps_, unique)                \
+    nam_prof_laps_ NAM_PROF_JOIN_(nam_prof_laps_, unique)                       \
         NAM_PROF_UNTIL_BRACE_(nam_prof_end_laps_) = nam_prof_begin_laps_()
 
 #define NAM_PROF_LAP_(name)                                  \

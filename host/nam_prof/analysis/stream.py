@@ -35,30 +35,38 @@ class Stream:
     def feed(self, data: bytes) -> list[tuple[int, Windows]]:
         """Returns the windows that became whole, each with the number of its run."""
         whole = []
-        for part in self._splitter.split(self.deframer.feed(data)):
+        parts = list(self._splitter.split(self.deframer.feed(data)))
+        self._limit_runs(self.runs + sum(part.starts_run for part in parts))
+        for part in parts:
             if part.starts_run:
                 self._start_run(part)
             self.lost_frames += part.lost
-            if self._selection.run in (None, "all", self.runs):
+            if self._is_wanted():
                 whole += [(self.runs, windows) for windows in self.run.add(part.frames)]
         return whole
+
+    def _limit_runs(self, runs: int) -> None:
+        """Each run costs time, however short it is, unless another is asked for by number."""
+        if runs > MOST_RUNS and not isinstance(self._selection.run, int):
+            raise Error(
+                f"the firmware started over more than {MOST_RUNS:,} times. Mend what resets it, "
+                "and see single runs with `report --run N`."
+            )
 
     def _start_run(self, part: Part) -> None:
         # Frames from before the host attached are not lost, but a first one that came damaged is.
         if part.frames.headers["sequence"][0] == 1:
             self.lost_frames += bool(self.runs) or self.deframer.noise_before_first
-        if self.runs == MOST_RUNS:
-            raise Error(
-                f"the firmware started over more than {MOST_RUNS:,} times. Mend what resets it, "
-                "or call NAM_PROF_INIT only once."
-            )
-        if self.runs:
+        if self.runs and self._is_wanted():
             if self._selection.run == "all":
                 self._sum = self._summed()
             else:
                 self._earlier = self.chosen()
             self.run = Run(self._selection.stretch)
         self.runs += 1
+
+    def _is_wanted(self) -> bool:
+        return self._selection.run in (None, "all", self.runs)
 
     def _summed(self) -> Totals | None:
         totals = self.run.totals()

@@ -110,14 +110,14 @@ class Running:
         failure = self._failure
         if failure is not None and not isinstance(failure, Error):
             raise failure
+        path = self._writer.path
         try:
             profile = self._recording.profile(Ending(True))
+            # From the file, so that a later `report` gives just the same.
+            profile = load(path) if path.is_file() else profile
         except Error as nothing:
             explained = " ".join(filter(None, [str(nothing), self._silence]))
             raise failure or Error(explained) from None
-        path = self._writer.path
-        # From the file, so that a later `report` gives just the same.
-        profile = load(path) if path.is_file() else profile
         if failure:
             failure = Error(f"{failure} What came before is in {path}.")
         return profile, failure
@@ -180,10 +180,13 @@ class Running:
 
     def _take(self, data: bytes, seconds: float) -> int:
         """Returns how many windows came in which the firmware's clock had never moved."""
-        if data:
-            self._writer.write(data)
+        try:
+            if data:
+                self._writer.write(data)
+        finally:  # a full disk may have taken a part
+            with self._lock:
+                whole = self._recording.feed(data) if data else []
         with self._lock:
-            whole = self._recording.feed(data) if data else []
             self._arrivals.append((seconds, self._recording.size))
             while seconds - self._arrivals[0][0] > _RATE_SECONDS:
                 self._arrivals.popleft()

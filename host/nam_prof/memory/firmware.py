@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
 
-from cpp_demangle import demangle
 
+from nam_prof.demangle import demangle
 from nam_prof.elf import Elf, Section
 from nam_prof.memory.linker_map import LinkerMap, Region
 
@@ -149,11 +149,4 @@ def _largest_symbols(elf: Elf) -> Iterator[SymbolUse]:
     for symbol in sorted(distinct.values(), key=lambda symbol: (-symbol.size, symbol.address)):
         section = next((s for s in elf.sections if 0 <= symbol.address - s.address < s.size), None)
         if section:
-            yield SymbolUse(_readable(symbol.name), section.name, symbol.address, symbol.size)
-
-
-def _readable(name: str) -> str:
-    try:
-        return str(demangle(name)) if name.startswith("_Z") else name
-    except ValueError:
-        return name
+            yield SymbolUse(demangle(symbol.name), section.name, symbol.address, symbol.size)

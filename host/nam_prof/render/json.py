@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from nam_prof.analysis.figures import figures
+from nam_prof.analysis.figures import figures, verdict
 from nam_prof.profile import Profile, detail
 
 SCHEMA = 1
@@ -23,6 +23,7 @@ def report(profile: Profile, samples: object = None) -> dict[str, object]:
             "max_us": None if blocks.max is None else clock.microseconds(blocks.max),
             "uncategorised": blocks.uncategorised,
         },
+        "verdict": asdict(verdict(profile)),
         "worst_block": worst and asdict(worst),
         "categories": [
             {key: getattr(category, key) for key in _CATEGORY_KEYS}

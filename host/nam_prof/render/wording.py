@@ -25,7 +25,7 @@ def context(profile: Profile) -> str:
 def block_times(profile: Profile) -> list[list[str]]:
     """A heading, then a line for each way of stating a duration."""
     blocks, clock = profile.blocks, profile.clock
-    named = {"min": blocks.min, "mean": blocks.mean, "p50": blocks.p50, "p99": blocks.p99}
+    named = {"min": blocks.min, "mean": blocks.mean, "p50 ±5%": blocks.p50, "p99 ±5%": blocks.p99}
     values = {name: v for name, v in (named | {"worst": blocks.max}).items() if v is not None}
     lines = [
         ["Block", *values],

@@ -2,9 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Literal, Self
+from typing import Self
 
-Framing = Literal["plain", "trace"]
 Notify = Callable[[str], None]
 
 
@@ -13,9 +12,6 @@ class Source(ABC):
 
     name: str
     """What messages call it, such as '/dev/ttyACM0' or 'fw.elf on QEMU'."""
-
-    framing: Framing = "plain"
-    """'trace' for SWO bytes, which are ITM packets, with or without TPIU framing."""
 
     real_time: bool = False
     """Whether the target's time passes at the host's rate, so that the two can be compared."""

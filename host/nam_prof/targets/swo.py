@@ -31,8 +31,6 @@ _ALTERNATE, _ANALOG = 2, 3
 class SwoSource(ProbeSource):
     """Raw SWO bytes. `clock_hz` is the core's rate; `sample` adds the DWT's PC samples."""
 
-    framing = "trace"
-
     def __init__(
         self,
         target: str,

@@ -69,8 +69,8 @@ class Writer:
                 self._file.close()
                 self._file = self.path.open("wb", buffering=0)
                 self._write_all(self._header(Ending()))
+            self.size += len(data)
             self._write_all(data)
-        self.size += len(data)
 
     def close(self, ending: Ending, size: int | None = None) -> None:
         """Ends the file, after `size` bytes of the stream if that is given."""

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Bytes = NDArray[np.uint8]
+Mask = NDArray[np.bool_]
 Positions = NDArray[np.intp]
 
 TEXT_PORT = 0
@@ -89,7 +90,7 @@ def _most_continuations(header: int) -> int:
     return 0
 
 
-def _headers_of(*kinds: str) -> NDArray[np.bool_]:
+def _headers_of(*kinds: str) -> Mask:
     return np.array([kind in kinds for kind in _KINDS])
 
 
@@ -137,7 +138,7 @@ class Packets:
         # The four bytes after each position, as one word.
         words = np.ndarray(len(self._data) - 4, "<u4", self._data, offset=1, strides=(1,))
 
-        def payload(port: NDArray[np.bool_]) -> bytes:
+        def payload(port: Mask) -> bytes:
             chosen = np.flatnonzero(port.take(headers))
             filled = _IS_PAYLOAD.take(headers[chosen] & 3, axis=0).ravel()
             return bytes(words[starts[chosen]].view(np.uint8)[filled])

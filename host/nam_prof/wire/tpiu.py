@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nam_prof.wire.itm import Bytes, Positions
+from nam_prof.wire.itm import Bytes, Mask, Positions
 
 FRAME_BYTES = 16
 SYNC = b"\xff\xff\xff\x7f"
@@ -19,14 +19,14 @@ _UNSEEN = 0x80
 _IS_STRANGE = ~np.isin(np.arange(_UNSEEN + 1), (_PADDING, _ITM, _ETM, _TRIGGER, _UNSEEN))
 
 
-def not_sync(raw: Bytes) -> Positions:
-    """Where the bytes are that belong to frames, and not to whole or half sync packets."""
+def not_sync(raw: Bytes) -> Mask:
+    """Which bytes belong to frames, and not to whole or half sync packets."""
     ahead = np.append(np.zeros(3, np.uint8), raw)
     half = np.flatnonzero((raw == SYNC[-1]) & (ahead[2:-1] == SYNC[0]))
     whole = half[(ahead[half] == SYNC[0]) & (ahead[half + 1] == SYNC[0])]
     keep = np.ones(len(raw), np.bool_)
     keep[np.concatenate((half, half - 1, whole - 2, whole - 3))] = False
-    return np.flatnonzero(keep)
+    return keep
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Unframed:
     """The ITM's share of some frames."""
 
     data: bytes
-    positions: Positions  # of each of those bytes in the frames
+    is_data: Mask  # where those bytes stood in the frames
     source: int  # the one that the next frame continues
     faults: Positions  # of what no formatter is expected to send
     oddities: int  # how often it sent what is allowed but rare
@@ -70,10 +70,10 @@ def unframe(frames: Bytes, source: int) -> Unframed:
     # A source is named again, or padding ends, mostly where a frame begins.
     needless = (named[1:] == named[:-1]) | (named[:-1] == _PADDING)
     oddities = int(np.count_nonzero(needless & (names_at % FRAME_BYTES != 0)))
-    positions = np.flatnonzero(sources == _ITM)
+    is_data = sources == _ITM
     return Unframed(
-        data=data[positions].tobytes(),
-        positions=positions,
+        data=data[is_data].tobytes(),
+        is_data=is_data,
         source=int(named[-1]),
         faults=np.concatenate(faults),
         oddities=oddities,

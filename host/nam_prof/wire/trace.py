@@ -9,7 +9,7 @@ fix, which is why the result does not depend on how they arrive.
 import numpy as np
 
 from nam_prof.wire import tpiu
-from nam_prof.wire.itm import Bytes, Packets, Trace
+from nam_prof.wire.itm import Bytes, Mask, Packets, Trace
 from nam_prof.wire.tpiu import FRAME_BYTES
 
 __all__ = ["Trace", "TraceDecoder"]
@@ -118,32 +118,42 @@ class TraceDecoder:
     def _read_frames(self, raw: bytes) -> Trace:
         array = np.frombuffer(raw, np.uint8)
         kept = tpiu.not_sync(array)
-        kept, skipped = kept[self._bytes_to_skip :], kept[: self._bytes_to_skip]
-        self._bytes_to_skip -= len(skipped)
+        if self._bytes_to_skip:
+            skipped = np.flatnonzero(kept)[: self._bytes_to_skip]
+            kept[skipped] = False
+            self._bytes_to_skip -= len(skipped)
         stripped = np.append(np.frombuffer(self._cut_frame, np.uint8), array[kept])
-        raw_ends = kept[FRAME_BYTES - 1 - len(self._cut_frame) :: FRAME_BYTES] + 1
-
         frames = _whole_frames(stripped)
         unframed = tpiu.unframe(frames, self._source)
-        carried = len(self._cut_packet)
         packets = Packets(self._cut_packet + unframed.data)
-        faults = np.append(unframed.faults, unframed.positions[packets.faults() - carried])
-        faulty = faults // FRAME_BYTES
-        faulty = faulty[raw_ends[faulty] > self._grace_bytes - self._bytes_since_choice]
 
-        end = int(faulty.min()) * FRAME_BYTES if len(faulty) else len(frames)
-        trace, self._cut_packet = packets.until(
-            carried + int(np.searchsorted(unframed.positions, end))
-        )
+        fault = self._first_faulty_frame(kept, unframed, packets)
+        end, raw_end = fault or (len(frames), len(raw))
+        data_bytes = int(np.count_nonzero(unframed.is_data[:end]))
+        trace, self._cut_packet = packets.until(len(self._cut_packet) + data_bytes)
         self._source = unframed.source
         self._cut_frame = stripped[end : end + FRAME_BYTES].tobytes()
-        self._advance(int(raw_ends[faulty.min()]) if len(faulty) else len(raw), bool(len(faulty)))
+        self._advance(raw_end, faulty=fault is not None)
         return trace
+
+    def _first_faulty_frame(
+        self, kept: Mask, unframed: tpiu.Unframed, packets: Packets
+    ) -> tuple[int, int] | None:
+        """Where it starts among the frames, and where it ends among the raw bytes."""
+        in_data = packets.faults() - len(self._cut_packet)
+        if not len(in_data) and not len(unframed.faults):
+            return None
+        faults = np.append(unframed.faults, np.flatnonzero(unframed.is_data)[in_data])
+        starts = np.sort(faults - faults % FRAME_BYTES)
+        raw_ends = np.flatnonzero(kept)[starts + FRAME_BYTES - 1 - len(self._cut_frame)] + 1
+        first = np.searchsorted(raw_ends, self._grace_bytes - self._bytes_since_choice, "right")
+        return (int(starts[first]), int(raw_ends[first])) if first < len(starts) else None
 
     def _advance(self, size: int, faulty: bool) -> None:
         del self._raw[:size]
         self._bytes_since_choice += size
         if faulty:
+            # The next choice starts with the frame that was at fault.
             self._raw[:0], self._cut_frame = self._cut_frame, b""
             self._choosing = True
             self._sample_bytes = _SMALLEST_SAMPLE_BYTES

@@ -1,3 +1,5 @@
+"""Serial ports that are pseudo-terminals, as fixtures."""
+
 import os
 
 import pytest

@@ -1,4 +1,4 @@
-"""Builds test firmware with the library, as a user's project would."""
+"""Builds firmware for tests and benchmarks with the library, as a user's project would."""
 
 import hashlib
 import os
@@ -9,7 +9,9 @@ from pathlib import Path
 
 from nam_prof import sdk
 
-ROOT = Path(__file__).resolve().parents[2]
+Flags = tuple[str, ...]
+
+ROOT = Path(__file__).resolve().parents[1]
 FIXTURES = ROOT / "tests" / "firmware"
 BOARDS = sdk.FIRMWARE / "boards"
 GATE = "-DNAM_PROFILING"
@@ -23,7 +25,7 @@ CPUS = {
 WARNINGS = ["-Wall", "-Wextra", "-Wshadow", "-Werror"]
 
 
-def run_tool(*command):
+def run_tool(*command: str | Path) -> str:
     done = subprocess.run(
         [str(part) for part in command], capture_output=True, text=True, timeout=300
     )
@@ -32,29 +34,45 @@ def run_tool(*command):
 
 
 @cache
-def _workspace():
+def _workspace() -> tempfile.TemporaryDirectory[str]:
     return tempfile.TemporaryDirectory(prefix="nam-prof-tests-")
 
 
-def _output(suffix, *key):
+def _output(suffix: str, *key: object) -> Path:
     name = hashlib.sha256(repr(key).encode()).hexdigest()[:16]
     return Path(_workspace().name) / f"{name}{suffix}"
 
 
 @cache
-def _object(compiler, source, flags):
+def _object(compiler: str, source: Path, flags: Flags) -> Path:
     language = ["-std=gnu++17"] if source.suffix == ".cpp" else ["-std=c99"]
     path = _output(".o", compiler, source, flags)
     run_tool(compiler, *language, *WARNINGS, *flags, "-c", source, "-o", path)
     return path
 
 
-def _driver(sources, c, cxx):
+@cache
+def clang_flags() -> Flags:
+    """Clang for Cortex-M, with GCC's C library and its size of enums."""
+    found = run_tool("arm-none-eabi-gcc", "-print-file-name=include").strip()
+    headers = (Path(found) / "../../../../arm-none-eabi/include").resolve()
+    return ("--target=arm-none-eabi", "-fshort-enums", "-isystem", str(headers))
+
+
+def _driver(sources: list[Path], c: str, cxx: str) -> str:
     return cxx if any(source.suffix == ".cpp" for source in sources) else c
 
 
 @cache
-def firmware(*sources, flags=(GATE,), clock="qemu", board="mps2_an500", cpu="m7", link=()):
+def firmware(
+    *sources: str | Path,
+    flags: Flags = (GATE,),
+    clock: sdk.ClockName = "qemu",
+    board: str = "mps2_an500",
+    cpu: str = "m7",
+    link: Flags = (),
+    compiler: str = "gcc",
+) -> Path:
     """An ELF from files under tests/firmware (or absolute paths), the library and a board.
 
     `flags` follow the defaults, so they can override them. Equal calls share one build.
@@ -70,8 +88,16 @@ def firmware(*sources, flags=(GATE,), clock="qemu", board="mps2_an500", cpu="m7"
     )
     files = [*own, BOARDS / "startup.c", *sorted((BOARDS / board).glob("*.c"))]
     files += sdk.sources(clock)
-    objects = [_object("arm-none-eabi-gcc", file, options) for file in files]
-    path = _output(f"-{own[0].stem}.elf", sources, options, link)
+    path = _output(f"-{own[0].stem}.elf", sources, options, link, compiler)
+    if compiler == "gcc":
+        objects = [_object("arm-none-eabi-gcc", file, options) for file in files]
+    else:
+        objects = [_object("clang", file, clang_flags() + options) for file in files]
+    if compiler == "clang" and "-flto" in flags:
+        # Only LLVM's linker reads its bitcode.
+        merged = path.with_suffix(".o")
+        run_tool("ld.lld", "-r", *objects, "-o", merged)
+        objects = [merged]
     run_tool(
         _driver(own, "arm-none-eabi-gcc", "arm-none-eabi-g++"),
         *options,
@@ -83,7 +109,7 @@ def firmware(*sources, flags=(GATE,), clock="qemu", board="mps2_an500", cpu="m7"
 
 
 @cache
-def desktop(*sources, flags=(GATE,), compiler="gcc"):
+def desktop(*sources: str | Path, flags: Flags = (GATE,), compiler: str = "gcc") -> Path:
     """A program for this computer, on the desktop clock."""
     own = [FIXTURES / source for source in sources]
     options = ("-O2", "-g", *sdk.cflags("desktop"), f"-I{FIXTURES}", *flags)

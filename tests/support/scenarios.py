@@ -1,0 +1,72 @@
+"""The firmware of tests/firmware/core/scenarios.c, and its stream as a profile."""
+
+from functools import cache
+
+from builds import GATE, firmware
+from nam_prof.analysis.recording import Recording
+from nam_prof.analysis.stream import Selection
+from nam_prof.render.json import report
+from nam_prof.wire.capture_file import Ending
+from rig import Rig
+
+HZ = 480_000_000
+DEADLINE = 480_000
+WINDOW = HZ // 20 + 2000
+
+
+def scenarios(*flags, start=True, **options):
+    elf = firmware(
+        "core/scenarios.c", flags=(GATE, *flags), clock="dwt", link=("-Wl,--no-gc-sections",)
+    )
+    rig = Rig(elf, **options)
+    if start:
+        rig.call("init", HZ, 1_000_000)
+    return rig
+
+
+def finished(rig):
+    rig.call("flush")
+    return rig.drain()
+
+
+def run_blocks(rig, leaf_cycles, read=True):
+    """One block a millisecond, each 110 cycles longer than its leaf. Returns what was read."""
+    stream = b""
+    for cycles in leaf_cycles:
+        rig.call("block", cycles)
+        rig.call("idle", max(DEADLINE - cycles - 110, 1))
+        stream += rig.drain() if read else b""
+    return stream
+
+
+def decode(*pieces, **selection):
+    recording = Recording("the stream", Selection(**selection))
+    for piece in pieces:
+        recording.feed(piece)
+    recording.finish()
+    return recording.profile(Ending())
+
+
+def sums(profile):
+    return {c.name: (c.calls, c.self, c.total) for c in profile.categories}
+
+
+def warning(profile, words):
+    (found,) = (text for text in profile.warnings if words in text)
+    return found
+
+
+@cache
+def three_windows():
+    """Real firmware's bytes, a window at a time. In all: 6 blocks, the fourth late."""
+    rig, windows = scenarios(), []
+    for leaves in ([1000, 2000], [3000, 600_000], [5000, 6000]):
+        run_blocks(rig, leaves, read=False)
+        rig.call("meters", leaves[0])
+        windows.append(finished(rig))
+    return tuple(windows)
+
+
+def figures_of(profile):
+    """All that the JSON holds but for what the link did."""
+    return {k: v for k, v in report(profile).items() if k not in ("loss", "log", "warnings")}
