@@ -72,8 +72,3 @@ def figures() -> list[tuple[str, str, str]]:
             "3 times, plus start-up",
         )
     ]
-
-
-if __name__ == "__main__":
-    for figure in figures():
-        print(*figure, sep=" | ")

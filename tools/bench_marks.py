@@ -104,8 +104,3 @@ def figures() -> list[tuple[str, str, str]]:
         ("The same with the code of 16 marks", f"{costs.flash:,}", "4,096"),
         ("RAM with 16 categories and a pump, in bytes", f"{costs.ram:,}", "3,072"),
     ]
-
-
-if __name__ == "__main__":
-    for figure, measured, target in figures():
-        print(f"{figure:56} {measured:>8}  {target and f'(target {target})'}")

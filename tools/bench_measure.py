@@ -1,32 +1,15 @@
 """How many small measurements a second one QEMU connection makes, and how exact they are."""
 
-import subprocess
-import tempfile
 import time
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 
+import builds
 import nam_prof
-from nam_prof import sdk, toolchain
 
-FIXTURE = Path(__file__).resolve().parents[1] / "tests" / "firmware" / "device" / "functions.c"
 MEASUREMENTS = 100
 BATCHES = 5
-
-
-def build(elf: Path) -> None:
-    boards = sdk.FIRMWARE / "boards"
-    board = boards / "mps2_an500"
-    command = [
-        toolchain.find_gcc(),
-        *("-mthumb", "-mcpu=cortex-m7", "-mfloat-abi=hard", "-mfpu=fpv5-d16", "-O2", "-g"),
-        *(*sdk.cflags("qemu"), f"-I{boards}", f"-I{board}"),
-        *map(str, (FIXTURE, boards / "startup.c", board / "board.c")),
-        *("-nostartfiles", "--specs=nosys.specs", f"-L{sdk.LINKER}", "-Tmps2_an500.ld", f"-o{elf}"),
-    ]
-    subprocess.run(command, check=True, capture_output=True)
 
 
 def best_rate(measure: Callable[[], str]) -> float:
@@ -41,23 +24,17 @@ def best_rate(measure: Callable[[], str]) -> float:
 
 def figures() -> list[tuple[str, str, str]]:
     weights, x, out = (np.ones(size, np.float32) for size in (3, 50, 48))
-    with tempfile.TemporaryDirectory() as folder:
-        build(elf := Path(folder) / "functions.elf")
-        with nam_prof.connect(elf, qemu=True) as device:
-            loop = best_rate(lambda: device.runtime("known_loop", 100).status)
-            conv = best_rate(lambda: device.runtime("conv1d", weights, x, out, 48).status)
-            error = max(
-                abs(sample - (2 * turns + 1))
-                for turns in (*range(1, 50), 1_000_000)
-                for sample in device.runtime("known_loop", turns).samples
-            )
+    elf = builds.firmware("device/functions.c", flags=(), link=("-Wl,--no-gc-sections",))
+    with nam_prof.connect(elf, qemu=True) as device:
+        loop = best_rate(lambda: device.runtime("known_loop", 100).status)
+        conv = best_rate(lambda: device.runtime("conv1d", weights, x, out, 48).status)
+        error = max(
+            abs(sample - (2 * turns + 1))
+            for turns in (*range(1, 50), 1_000_000)
+            for sample in device.runtime("known_loop", turns).samples
+        )
     return [
         ("`measure` on QEMU: error on loops of known length", f"{error} instructions", "2"),
         ("`measure` on QEMU: measurements a second, of six calls each", f"{loop:.0f}", "200"),
         ("The same with three arrays", f"{conv:.0f}", "200"),
     ]
-
-
-if __name__ == "__main__":
-    for row in figures():
-        print(*row, sep=" | ")

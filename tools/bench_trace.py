@@ -81,8 +81,3 @@ def figures() -> list[tuple[str, str, str]]:
         ("Decoding ITM, against pyocd's SWOParser", against(bare), "20 times"),
         ("The same in TPIU frames, which pyocd does not read", against(framed), ""),
     ]
-
-
-if __name__ == "__main__":
-    for row in figures():
-        print(*row, sep=" | ")

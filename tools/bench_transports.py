@@ -15,8 +15,3 @@ def figures() -> list[tuple[str, str, str]]:
         (f"Instructions per byte sent, {name}", f"{boards.instructions_per_byte(link):.1f}", "25")
         for name, link in links.items()
     ]
-
-
-if __name__ == "__main__":
-    for row in figures():
-        print(*row, sep="\t")
