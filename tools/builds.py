@@ -103,7 +103,8 @@ def firmware(
         *options,
         *objects,
         *("-nostartfiles", "--specs=nosys.specs", "-Wl,--gc-sections"),
-        *(f"-L{sdk.LINKER}", f"-T{board}.ld", "-lm", *link, "-o", path),
+        *(f"-L{sdk.LINKER}", f"-T{board}.ld", "-lm", *link, "-o"),
+        path,
     )
     return path
 

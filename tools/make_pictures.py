@@ -16,10 +16,11 @@ from rich.console import Console
 from rich.terminal_theme import TerminalTheme
 from rich.text import Text
 
+import builds
 import nam_prof
+from builds import ROOT
 from nam_prof.render import html
 
-ROOT = Path(__file__).resolve().parents[1]
 IMAGES = ROOT / "docs" / "images"
 COLUMNS, ROWS = 100, 30
 BLOCKS = 6000
@@ -49,7 +50,7 @@ def support(name: str) -> Any:
 
 
 def build(folder: Path) -> Path:
-    elf = support("build").firmware(
+    elf = builds.firmware(
         *sorted(support("demo").DEMO.glob("*.c")),
         "visual/effects.c",
         flags=("-DNAM_PROFILING", "-DNAM_PROF_TIMELINE=256", "-DDEMO_BLOCKS=0"),

@@ -1,0 +1,70 @@
+"""The shape of the package: its layers, its public names and its start-up."""
+
+import ast
+import re
+import subprocess
+import sys
+
+import nam_prof
+from builds import ROOT
+
+PACKAGE = ROOT / "host" / "nam_prof"
+
+# Each may import only from those below it.
+LAYERS = [
+    {"__init__", "__main__", "pytest_plugin"},
+    {"cli"},
+    {"jobs"},
+    {"render"},
+    {"instrument", "memory", "targets"},
+    {"analysis"},
+    {"history", "wire"},
+    {"elf", "profile", "toolchain"},
+    {"clock", "demangle", "errors", "sdk", "text"},
+]
+ONLY_USERS = {"click": "cli", "construct": "wire", "pyocd": "targets", "serial": "targets"}
+
+
+def imports():
+    for path in PACKAGE.rglob("*.py"):
+        part = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+                yield from ((part, (prefix + name.name).split(".")) for name in node.names)
+
+
+def test_imports_run_one_way():
+    depth = {part: at for at, layer in enumerate(LAYERS) for part in layer}
+    own = {(part, name[1]) for part, name in imports() if name[0] == "nam_prof" and name[1:]}
+    assert {(a, b) for a, b in own if a != b and depth[a] >= depth[b]} == set()
+
+
+def test_each_outside_library_has_one_user():
+    users = {(name[0], part) for part, name in imports() if name[0] in ONLY_USERS}
+    assert users == set(ONLY_USERS.items())
+
+
+def test_the_public_names_are_the_promised_ones():
+    promised = "Device Error Profile capture compare connect estimate_memory flash load overhead"
+    assert dir(nam_prof) == promised.split()
+    assert all(callable(getattr(nam_prof, name)) for name in promised.split())
+
+
+def test_help_lists_every_command_and_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "nam_prof", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60, check=True)
+    commands = "demo sdk devices flash capture report overhead instrument measure compare history"
+    assert set(re.findall(r"^  (\w+)  ", done.stdout, re.M)) == {*commands.split(), "memory"}
+    assert not re.findall(r"\b(numpy|rich|pyocd|construct|elftools)\b", done.stderr)
+
+
+def test_every_link_in_the_docs_leads_somewhere():
+    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+    links = [
+        (page, target)
+        for page in pages
+        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
+    ]
+    assert [link for link in links if not (link[0].parent / link[1]).exists()] == []
+    assert {ROOT / target for page, target in links if page == pages[0]} >= set(pages[1:])
