@@ -1,0 +1,66 @@
+"""What DWARF says was inlined. Such a copy has no entry to take over, and goes untimed."""
+
+import zlib
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import cache
+
+from nam_prof.analysis.dwarf import units
+from nam_prof.analysis.function_names import short_name
+from nam_prof.instrument.program import Function, Program
+
+_MOST_REFERENCES = 8
+
+
+def inlined_into(program: Program, is_wanted: Callable[[str], bool]) -> dict[str, list[str]]:
+    """For each wanted function with inlined copies, by name, the functions that hold them."""
+    with program.elf.parser() as file:
+        sections = {
+            section.name.removeprefix(".debug_"): section
+            for section in file.iter_sections()
+            if section.name.startswith(".debug_")
+        }
+        hosts: dict[str, dict[str, None]] = defaultdict(dict)
+        try:
+            contents = defaultdict(bytes, {name: s.data() for name, s in sections.items()})
+            for symbol, host in _copies(program, list(units.read_units(contents))):
+                if is_wanted(symbol):
+                    hosts[short_name(symbol)][host.name] = None
+        except (LookupError, ValueError, ArithmeticError, zlib.error):
+            return {}  # this only ever adds detail to a message
+    return {name: list(names) for name, names in hosts.items()}
+
+
+def _copies(program: Program, all_units: list[units.Unit]) -> Iterator[tuple[str, Function]]:
+    @cache
+    def name_at(at: int | None) -> str:
+        plain = ""
+        for _ in range(_MOST_REFERENCES):
+            if at is None:
+                break
+            entry = all_units[bisect_right(all_units, at, key=lambda u: u.start) - 1].entry(at)
+            if mangled := entry.text(units.LINKAGE_NAME) or entry.text(units.MIPS_LINKAGE_NAME):
+                return mangled
+            plain = plain or entry.text(units.NAME)
+            at = entry.reference(units.ABSTRACT_ORIGIN) or entry.reference(units.SPECIFICATION)
+        return plain
+
+    for unit in all_units:
+        host = None
+        seen: set[int | None] = set()
+        for _, tag, at in unit.code_entries(within_types=False):
+            if tag == units.SUBPROGRAM:
+                host, seen = _linked(program, unit.entry(at)), set()
+            elif host and (origin := unit.entry(at).reference(units.ABSTRACT_ORIGIN)) not in seen:
+                seen.add(origin)
+                yield name_at(origin), host
+
+
+def _linked(program: Program, entry: units.Entry) -> Function | None:
+    """Linkers move discarded code to 0, where another function may be."""
+    for low, high in entry.ranges():
+        function = program.function_at(low)
+        if function and (low or high == function.size):
+            return function
+    return None
