@@ -1,0 +1,137 @@
+"""The preset for NeuralAmpModelerCore, and a user's own."""
+
+import pytest
+
+from rig import Rig
+from support.cli import nam_prof
+from support.instrument import calls_of, linked, profile_of, timed
+
+
+def elf():
+    return linked("nam_names.cpp", entries=("model",))
+
+
+def breakdown(rewritten, is_old):
+    """With a clock that only the fixture moves."""
+    rig = Rig(rewritten.path)
+    rig.call("start")
+    rig.call("model", is_old)
+    return {c.name: (c.calls, c.self) for c in profile_of(rig).categories if c.calls}
+
+
+def test_nam_in_its_new_spelling():
+    assert breakdown(timed(elf(), preset="nam"), False) == {
+        "conv1d": (1, 10),
+        "conv1x1": (1, 100),
+        "rechannel": (2, 110),
+        "film": (2, 1100),
+        "activation": (1, 3000),
+        "ringbuf": (2, 2),
+        "copies": (1, 0),
+        "setzero": (1, 0),  # not the callback's own memset
+        "condition": (1, 500),
+        "lstm": (1, 7000),
+        "other": (1, 170_000),
+    }
+
+
+def test_nam_in_its_old_spelling():
+    assert breakdown(timed(elf(), preset="nam"), True) == {
+        "conv1d": (1, 20),
+        "conv1x1": (1, 200),
+        "rechannel": (1, 200),
+        "ringbuf": (1, 2),
+        "lstm": (1, 7000),
+        "other": (1, 130_000),
+    }
+
+
+def test_a_function_pattern_comes_before_the_preset():
+    found = breakdown(timed(elf(), "nam::Conv1x1::process_", preset="nam"), False)
+    assert found["nam::Conv1x1::process_"] == (3, 300)
+    assert found["rechannel"] == (1, 10)
+    assert "conv1x1" not in found
+
+
+def test_a_preset_of_ones_own(tmp_path):
+    preset = tmp_path / "mine.toml"
+    preset.write_text(
+        """
+        [[category]]
+        name = "direct leaves"
+        functions = ["dsp::leaf"]
+        callers = ["dsp::direct"]
+
+        [[category]]
+        name = "Effekte ä"
+        functions = ["dsp::Gain::process", "dsp::Delay::process"]
+
+        [[category]]
+        name = "reverb"
+        functions = ["dsp::Reverb::*"]
+        """,
+        encoding="utf-8",
+    )
+    rewritten = timed(linked(), preset=str(preset))
+    rig = Rig(rewritten.path)
+    rig.call("start")
+    rig.call("interrupt", 1)
+    rig.call("deep", 1)
+    rig.dwt.advance(1000)
+    assert calls_of(profile_of(rig)) == {"direct leaves": 2}
+    assert [(f["name"], f["category"], f["callers"]) for f in rewritten.result["functions"]] == [
+        ("dsp::leaf(unsigned long)", "direct leaves", ["dsp::direct"]),
+        ("dsp::Gain::process(float)", "Effekte ä", None),
+        ("dsp::Delay::process(float)", "Effekte ä", None),
+    ]
+    assert rewritten.result["absent_categories"] == ["reverb"]
+    listed = nam_prof("instrument", linked(), "--preset", preset, "--list").stdout
+    assert "direct leaves\n    dsp::leaf, called from dsp::direct\n" in listed
+    assert "no function for: reverb." in listed
+
+
+def test_a_preset_of_callers_alone_warns_of_no_inlining(tmp_path):
+    preset = tmp_path / "callers.toml"
+    preset.write_text('[[category]]\nname = "a"\nfunctions = ["dsp::leaf"]\ncallers = ["*"]\n')
+    assert timed(linked(), preset=str(preset)).result["warnings"] == []
+
+
+def test_a_presets_names_stay_text(tmp_path):
+    preset = tmp_path / "escape.toml"
+    preset.write_text('[[category]]\nname = "\\u001b[2J[red]"\nfunctions = ["dsp::leaf"]\n')
+    listed = nam_prof("instrument", linked(), "--preset", preset, "--list").stdout
+    assert listed.startswith("\\x1b[2J[red]\n")
+
+
+@pytest.mark.parametrize(
+    ("contents", "words"),
+    [
+        (b"", "must hold [[category]] tables"),
+        (b"[[category", "not valid TOML"),
+        (b"\xff\xfe", "not valid TOML"),
+        (b"a = " + b"[" * 100_000, "not valid TOML"),
+        (b"#" * (2 << 20), "too large"),
+        (b"category = [1]", "category 1 may have only the keys"),
+        (b'[[category]]\nname = "a"\nfunction = ["b"]', "may have only the keys"),
+        (b'[[category]]\nfunctions = ["b"]', "needs a name"),
+        (b'[[category]]\nname = "' + b"a" * 201 + b'"\nfunctions = ["b"]', "needs a name"),
+        (b'[[category]]\nname = "a"\nfunctions = "b"', "needs a list of patterns"),
+        (b'[[category]]\nname = "a"\nfunctions = ["b"]\ncallers = []', "callers = ["),
+    ],
+    ids=lambda value: repr(value[:24]),
+)
+def test_a_bad_preset_is_refused(tmp_path, contents, words):
+    preset = tmp_path / "bad.toml"
+    preset.write_bytes(contents)
+    error = nam_prof("instrument", linked(), "--preset", preset, "--list").error()
+    assert words in error
+    assert "bad.toml" in error
+
+
+def test_an_unknown_preset_lists_the_known_ones():
+    assert "or one of: nam." in nam_prof("instrument", linked(), "--preset=nom", "--list").error()
+
+
+def test_a_preset_for_other_firmware_is_refused():
+    error = nam_prof("instrument", linked(), "--preset=nam", "--list").error()
+    assert "--preset nam matches no function" in error
