@@ -8,7 +8,8 @@ MOST_LINES = 200
 LONGEST_LINE_BYTES = 512
 
 _TEXT_BYTES = bytes([*b"\a\b\t\n\r\x1b", *range(0x20, 0x7F)])
-_WORTH_READING_BYTES = 2 * MOST_LINES * LONGEST_LINE_BYTES
+_WORTH_READING_LINES = 2 * MOST_LINES
+_WORTH_READING_BYTES = _WORTH_READING_LINES * LONGEST_LINE_BYTES
 
 
 class Log:
@@ -26,7 +27,8 @@ class Log:
         self.all_bytes += len(data)
         self.text_bytes += len(data) - len(data.translate(None, _TEXT_BYTES))
         *whole, piece = (self._piece + data[-_WORTH_READING_BYTES:]).split(b"\n")
-        for line in whole:
+        # The first ends the open line, even if it is empty.
+        for line in whole[:1] + list(filter(None, whole[1:]))[-_WORTH_READING_LINES:]:
             self._end_piece(line[:LONGEST_LINE_BYTES])
             if shown := _shown(self._before_frame):
                 self._lines.append(shown)
