@@ -1,0 +1,59 @@
+/* NeuralAmpModelerCore's profiling macros and functions, on nam-prof. For C++11 and later.
+ *
+ * Force it into every file with `-include`, and put the folder that holds NAM/ on the include
+ * path. None of NAM's files change. In C, and without the gate, this file is empty.
+ * docs/drop-in.md has the whole recipe. */
+#if defined(__cplusplus) && defined(NAM_PROFILING) && !defined(NAM_PROF_NAM_PROFILING_H)
+#define NAM_PROF_NAM_PROFILING_H
+
+#include <cstdint>
+#include <cstdio>
+
+#include "../include/nam_prof.h"
+
+/* NAM's sources find the header beside them before any on the include path. Taking it in here,
+ * with its declarations sent to another namespace, leaves their own #include with nothing to do. */
+#define nam nam_prof_replaced_
+#if __has_include("NAM/profiling.h")
+#include "NAM/profiling.h"
+#elif __has_include("profiling.h")
+#include "profiling.h"
+#endif
+#undef nam
+
+/* Going on would let that #include bring NAM's own profiler back, in some files only. */
+#ifndef NAM_PROFILE_START
+#error "nam-prof found no NAM/profiling.h. Use NAM's main-profiling branch, and -I its top folder."
+#endif
+
+#undef NAM_PROFILE_START
+#undef NAM_PROFILE_ADD
+#undef NAM_PROFILE_ADD_NORESTART
+#undef NAM_PROFILE_RESTART
+
+/* Starts timing, until the end of the enclosing braces. */
+#define NAM_PROFILE_START() NAM_PROF_IF_MARKS_(::nam_prof_compat_::Laps _prof_start, ((void)0))
+
+/* Adds the time since the start to a type, and starts again. */
+#define NAM_PROFILE_ADD(type) NAM_PROF_IF_MARKS_(_prof_start.add(type), NAM_PROF_UNUSED_(type))
+
+/* The same, but the start stays where it was. */
+#define NAM_PROFILE_ADD_NORESTART(type) \
+    NAM_PROF_IF_MARKS_(_prof_start.add_so_far(type), NAM_PROF_UNUSED_(type))
+
+/* Starts again, and adds to nothing. */
+#define NAM_PROFILE_RESTART() NAM_PROF_IF_MARKS_(_prof_start.restart(), ((void)0))
+
+#include "nam_profiling_types.h"
+
+/* If NAM's profiling.cpp is still built, what it defines in this namespace hides ours in that
+ * file alone. Nothing calls it. */
+namespace nam
+{
+namespace profiling
+{
+using namespace ::nam_prof_compat_::api;
+} // namespace profiling
+} // namespace nam
+
+#endif
