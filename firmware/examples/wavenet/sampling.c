@@ -11,6 +11,10 @@
 #define USUAL_SAMPLE_HZ 10000u
 #define TIMER_HZ MPS2_TIMER_TICKS(MPS2_CLOCK_HZ)
 
+/* The second half of the dual timer. */
+#define DUAL_TIMER2_LOAD (*(volatile uint32_t *)0x40002020u)
+#define DUAL_TIMER2_CONTROL (*(volatile uint32_t *)0x40002028u)
+
 static void enable_timer(void)
 {
     NVIC_IPR[TIMER1_IRQ] = 0;
@@ -22,6 +26,9 @@ static void set_timer(uint32_t ticks)
     TIMER1->interrupt = 1;
     TIMER1->reload = ticks;
     TIMER1->control = TIMER_ENABLE | TIMER_INTERRUPT_ENABLE;
+    /* As for the audio: a silent timer just behind ours, or QEMU sleeps through two deadlines. */
+    DUAL_TIMER2_LOAD = ticks;
+    DUAL_TIMER2_CONTROL = DUAL_TIMER_PERIODIC_32_BIT;
 }
 
 NAM_PROF_SAMPLER(TIMER1_Handler);

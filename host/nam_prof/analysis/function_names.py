@@ -12,6 +12,8 @@ _TOKEN = re.compile(
     r"|\w+|.",
     re.DOTALL,
 )
+_OPERATOR = re.compile(r"operator\b")
+_THUNK = re.compile(r"_ZT(?:hn?\d+_|vn?\d+_n?\d+_)(N.+)")
 _DROPPED = ("(anonymous", "[abi:", "[clone ")
 _OPENING, _CLOSING = ("<", "(", "{"), (">", ")", "}")
 _QUALIFIERS = frozenset({"const", "volatile", "&", " "})
@@ -23,6 +25,8 @@ def short_name(symbol: str) -> str:
 
     A compiler's copies of a function, such as `mix.constprop.0`, take the name of the original.
     """
+    if thunk := _THUNK.fullmatch(symbol):
+        return f"thunk to {short_name('_Z' + thunk[1])}"
     name = demangle(symbol.partition(".")[0] or symbol)
     kept: list[str] = []
     group: list[str] = []
@@ -41,7 +45,9 @@ def short_name(symbol: str) -> str:
         elif after_parameters and token in _QUALIFIERS:
             continue
         elif token == " ":
-            kept = kept if kept and kept[-1].startswith("operator") else []  # a return type
+            # What comes before any other space is a return type.
+            in_operator = any(_OPERATOR.match(part) for part in kept)
+            kept = [*kept, " "] if in_operator else []
         else:
             after_parameters = False
             kept.append(token)

@@ -19,7 +19,7 @@ from nam_prof.text import counted
 UNKNOWN = "(unknown)"
 
 _Z_95 = 1.96
-_LIBRARY_HEADER = re.compile(r"/include/c\+\+/|/Eigen/|/CMSIS/(Core/)?Include/")
+_LIBRARY_HEADER = re.compile(r"/c\+\+/v?\d|/Eigen/|/CMSIS/(Core/)?Include/")
 _WORTH_A_WARNING = 0.05  # as a share of the samples
 _ENOUGH_TO_TELL = 10  # samples expected in blocks: by chance, none come once in 22,000 runs
 
@@ -74,6 +74,11 @@ def attribute(profile: Profile, elf: Elf | None) -> Attribution:
     hits = list(map(_Hits, *columns))
     warnings = list(_sampler_warnings(profile))
     addresses = functions = inlined = lines = tuple[Row, ...]()
+    if elf is not None and hits and not any(symbol.is_function for symbol in elf.symbols):
+        warnings.append(
+            f"{elf.path} has no symbols. Pass the ELF as it was before it was stripped."
+        )
+        elf = None
     if elf is None:
         addresses = _rows(hits, lambda address: [(f"{address:#010x}", "")])
     elif hits:
@@ -103,11 +108,14 @@ def attribute(profile: Profile, elf: Elf | None) -> Attribution:
 
 
 def share_of(count: int, total: int) -> Share:
-    """The margin reaches the far end of Wilson's interval, which holds for small counts too."""
+    """The margin reaches the far end of Wilson's interval, which holds for small counts too.
+
+    Half a sample is added, since counts are whole: without it, it holds a little too seldom.
+    """
     share, spread = count / total, _Z_95**2 / total
     centre = (share + spread / 2) / (1 + spread)
     half_width = math.sqrt(spread * share * (1 - share) + spread**2 / 4) / (1 + spread)
-    return Share(count, share, abs(centre - share) + half_width)
+    return Share(count, share, abs(centre - share) + half_width + 0.5 / total)
 
 
 def _rows(hits: list[_Hits], keys_at: Callable[[int], Iterable[_Key]]) -> tuple[Row, ...]:
@@ -155,17 +163,26 @@ def _is_library(frame: Frame) -> bool:
 
 def _inlined(chain: tuple[Frame, ...], function: str) -> set[_Key]:
     """A library's own workings, ten deep in Eigen, are left under the call into it."""
-    return {
-        (short_name(inner.function) or UNKNOWN, function)
+    names = {
+        _inlined_name(outer, inner)
         for outer, inner in pairwise(chain)
         if not (_is_library(outer) and _is_library(inner))
     }
+    # Compilers split a function in two, and then inline one part in the other.
+    return {(name, function) for name in names if name != function}
+
+
+def _inlined_name(outer: Frame, inner: Frame) -> str:
+    name = short_name(inner.function) or UNKNOWN
+    if name == "operator()":  # all that GCC calls a lambda
+        return f"operator() called at {outer.file.rpartition('/')[2]}:{outer.line}"
+    return name
 
 
 def _line(chain: tuple[Frame, ...], function: str) -> list[_Key]:
-    """The innermost line that is the program's own. Line 0 is code that belongs to no line."""
+    """The program's own innermost line, or else the function's. Line 0 stands for none."""
     lined = [frame for frame in chain if frame.line]
-    own = [frame for frame in lined if not _is_library(frame)] or lined
+    own = [frame for frame in lined if not _is_library(frame)] or lined[:1]
     return [(f"{frame.file}:{frame.line}", function) for frame in own[-1:]]
 
 
@@ -177,6 +194,11 @@ def _sampler_warnings(profile: Profile) -> Iterator[str]:
             "the sampler evidently cannot interrupt the audio, so the samples leave it out. Give "
             "its timer a higher priority than the audio's: on a Daisy, lower the audio's "
             "priority, or sample with `capture --swo`."
+        )
+    elif samples.in_blocks is not None and not taken:
+        yield (
+            "the sampler was started, but took no samples. Check that its timer runs, that its "
+            "interrupt is enabled, and that the run lasts for many of its periods."
         )
     if samples.dropped > taken * _WORTH_A_WARNING:
         yield (
@@ -192,11 +214,11 @@ def _misses_the_audio(profile: Profile) -> bool:
     if samples.in_blocks is None or not blocks.count or not elapsed:
         return False
     load = blocks.total / elapsed
-    if not samples.count:  # audio that takes all the time leaves a lower priority none
-        return load > 0.9 and blocks.count >= 100
-    expected = samples.count * load
+    expected, found = samples.count * load, int(samples.in_blocks.sum())
+    if expected < _ENOUGH_TO_TELL:  # audio that takes all the time leaves a lower priority few
+        return not found and load > 0.9 and blocks.count >= 100
     # Far fewer, not just fewer: a counter that stops in sleep overstates the load.
-    return expected >= _ENOUGH_TO_TELL and int(samples.in_blocks.sum()) < expected / 20
+    return found < expected / 100
 
 
 def _elf_warnings(
@@ -217,9 +239,7 @@ def _elf_warnings(
             f"{counted(outside, 'sample')} lie outside the code of {elf.path}. It may not be the "
             "firmware that ran: pass the ELF that was flashed."
         )
-    if not any(symbol.is_function for symbol in elf.symbols):
-        yield f"{elf.path} has no symbols. Pass the ELF as it was before it was stripped."
-    elif frames is None:
+    if frames is None:
         yield f"cannot read the DWARF in {elf.path}, so there are only functions. Rebuild with -g."
     elif (bare := samples_where(lambda at: at in names and at not in frames)) > many:
         yield (

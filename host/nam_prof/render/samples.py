@@ -12,7 +12,7 @@ from nam_prof.analysis.samples import Attribution, Row, Share
 from nam_prof.render.quantities import percent
 
 _ROWS_SHOWN = 12
-_ADDRESSES_IN_JSON = 1000
+_LEAST_SHOWN = 0.005  # as a share of the samples, or of those in blocks
 
 
 @dataclass(frozen=True)
@@ -26,9 +26,8 @@ class Listing:
 
 
 def show(console: Console, attribution: Attribution) -> None:
-    if not attribution.count:
+    if not attribution.count + attribution.asleep:
         return
-    console.print()
     console.print(summary(attribution))
     for listing in listings(attribution):
         table = Table(box=None, pad_edge=False, header_style="bold")
@@ -46,7 +45,7 @@ def show(console: Console, attribution: Attribution) -> None:
 
 
 def markdown(attribution: Attribution) -> str:
-    if not attribution.count:
+    if not attribution.count + attribution.asleep:
         return ""
     parts = ["## Samples", text.markdown(summary(attribution))]
     for listing in listings(attribution):
@@ -58,8 +57,8 @@ def markdown(attribution: Attribution) -> str:
 
 
 def as_json(attribution: Attribution) -> dict[str, object]:
-    """Without an ELF, `functions` lists the commonest addresses."""
-    functions = attribution.functions or attribution.addresses[:_ADDRESSES_IN_JSON]
+    """Without an ELF, `functions` lists addresses."""
+    functions = attribution.functions or attribution.addresses
     return {
         "count": attribution.count,
         "in_blocks": attribution.in_blocks,
@@ -91,8 +90,10 @@ def summary(attribution: Attribution) -> str:
     if attribution.dropped:
         counts += f"; {attribution.dropped:,} more were dropped"
     sentences = [f"{counts}.", "Margins are at 95% confidence."]
+    if attribution.in_blocks is None:
+        sentences.append("They hold only if the code is not in step with the DWT's fixed period.")
     if attribution.emulated:
-        sentences.append("Emulated: shares are of instructions, not of silicon cycles.")
+        sentences.append("Shares are of emulated instructions.")
     if attribution.addresses:
         sentences.append("Pass --elf to see functions and lines.")
     return " ".join(sentences)
@@ -110,7 +111,8 @@ def listings(attribution: Attribution) -> Iterator[Listing]:
 
 
 def _listing(heading: str, rows: Sequence[Row]) -> Listing:
-    shown, rest = rows[:_ROWS_SHOWN], len(rows) - _ROWS_SHOWN
+    shown = [row for row in rows if _largest_share(row) >= _LEAST_SHOWN][:_ROWS_SHOWN] or rows[:1]
+    rest = len(rows) - len(shown)
     names = [row.name for row in shown]
     columns = {heading: _short_paths(names) if heading == "Line" else names}
     if shown[0].function:
@@ -124,8 +126,12 @@ def _listing(heading: str, rows: Sequence[Row]) -> Listing:
         headings=list(columns),
         rows=[list(cells) for cells in zip(*columns.values(), strict=True)],
         names=name_columns,
-        rest=f"and {rest:,} more, none above {percent(shown[-1].of_all.share)}" if rest > 0 else "",
+        rest=f"and {rest:,} more, which --json lists" if rest else "",
     )
+
+
+def _largest_share(row: Row) -> float:
+    return max(share.share for share in (row.of_all, row.of_blocks) if share)
 
 
 def _share(share: Share | None) -> str:

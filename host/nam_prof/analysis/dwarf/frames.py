@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from nam_prof.analysis.dwarf import units
 from nam_prof.analysis.dwarf.lines import LineTable
 from nam_prof.analysis.dwarf.units import Entry, Range, Unit
+from nam_prof.demangle import demangle
 from nam_prof.elf import Elf
 
 _SECTIONS = (
@@ -26,7 +27,7 @@ _MOST_REFERENCES = 8  # a real chain has three: a copy, its origin, and that one
 
 @dataclass(frozen=True)
 class Frame:
-    """A function, and the line in it. Its name is mangled if it has such a name, or empty."""
+    """A function, and the line in it. Its name may be mangled, plain or empty."""
 
     function: str
     file: str
@@ -64,7 +65,7 @@ class _Finder:
         found: dict[int, tuple[Frame, ...]] = {}
         for unit in self._units:
             if units.STMT_LIST in unit.root.attributes:
-                covered = _within(wanted, unit.root.ranges(self._is_linked))
+                covered = _within(wanted, [r for r in unit.root.ranges() if self._is_linked(*r)])
                 if new := sorted(set(covered) - found.keys()):
                     found |= self._in_unit(unit, new)
         return found
@@ -89,33 +90,28 @@ class _Finder:
         self, unit: Unit, addresses: list[int], *, within_types: bool
     ) -> dict[int, list[tuple[str, Entry]]]:
         chains: dict[int, list[tuple[str, Entry]]] = {}
-        around: list[tuple[int, list[int]]] = []  # each open entry's depth, and its addresses
-        for depth, tag, at in unit.code_entries(within_types=within_types):
-            while around and around[-1][0] >= depth:
-                around.pop()
-            if tag == units.SUBPROGRAM:
-                if len(chains) == len(addresses) and not around:
-                    break
-                candidates = addresses
-            else:
-                candidates = around[-1][1] if around else []
-            if not candidates:
-                continue
-            entry = unit.entry(at)
-            # An inlined call's candidates lie in a function that is known to be linked.
-            is_linked = self._is_linked if tag == units.SUBPROGRAM else int.__lt__
-            covered = _within(candidates, entry.ranges(is_linked))
-            around.append((depth, covered))
-            link = (self._name(entry) if covered else "", entry)
-            for address in covered:
-                outer = [] if tag == units.SUBPROGRAM else chains[address]
-                chains[address] = [*outer, link]
+        enclosing: list[list[int]] = []  # the addresses in each entry around this one
+        for level, tag, at in unit.code_entries(within_types=within_types):
+            del enclosing[level:]
+            if not enclosing and len(chains) == len(addresses):
+                break
+            is_function = tag == units.SUBPROGRAM
+            covered = addresses if is_function else enclosing[-1] if enclosing else []
+            if covered:
+                entry = unit.entry(at)
+                ranges = [r for r in entry.ranges() if not is_function or self._is_linked(*r)]
+                covered = _within(covered, ranges)
+                link = (self._name(entry) if covered else "", entry)
+                for address in covered:
+                    chains[address] = [link] if is_function else [*chains[address], link]
+            enclosing.append(covered)
         return chains
 
     def _name(self, entry: Entry) -> str:
         plain = ""
         for _ in range(_MOST_REFERENCES):
-            if mangled := entry.text(units.LINKAGE_NAME) or entry.text(units.MIPS_LINKAGE_NAME):
+            mangled = entry.text(units.LINKAGE_NAME) or entry.text(units.MIPS_LINKAGE_NAME)
+            if demangle(mangled) != mangled:
                 return mangled
             plain = plain or entry.text(units.NAME)
             at = entry.reference(units.ABSTRACT_ORIGIN) or entry.reference(units.SPECIFICATION)

@@ -3,10 +3,10 @@
 import posixpath
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from nam_prof.analysis.dwarf import units, values
-from nam_prof.analysis.dwarf.units import IsLinked, Unit
+from nam_prof.analysis.dwarf.units import Unit
 from nam_prof.analysis.dwarf.values import ADDRESS_BYTES, OFFSET_BYTES, Cursor
 
 _EXTENDED, _COPY, _ADVANCE_PC, _ADVANCE_LINE, _SET_FILE = range(5)
@@ -47,7 +47,9 @@ class LineTable:
             path = part if re.match("[A-Za-z]:/", part) else posixpath.join(path, part)
         return posixpath.normpath(path)
 
-    def find(self, addresses: Sequence[int], is_linked: IsLinked) -> Iterator[Row]:
+    def find(
+        self, addresses: Sequence[int], is_linked: Callable[[int, int], bool]
+    ) -> Iterator[Row]:
         """The file and line at each of these sorted addresses that the table covers."""
         for rows in self._sequences():
             if is_linked(rows[0][0], rows[-1][0]):

@@ -1,6 +1,6 @@
 """Compilation units and their entries (2.17 and 7.5)."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -18,7 +18,6 @@ _FURTHER_HEADER_BYTES = {2: 12, 4: 8, 5: 8, 6: 12}  # of type, skeleton and spli
 _BASE_SELECTOR = 0xFFFFFFFF
 
 Range = tuple[int, int]
-IsLinked = Callable[[int, int], bool]
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,8 +60,7 @@ class Entry:
         form, value = self.attributes.get(name, (0, 0))
         return self.unit.indexed_address(value) if form in values.ADDRESS_INDICES else value
 
-    def ranges(self, is_linked: IsLinked) -> list[Range]:
-        """The entry's code, less what the linker threw away."""
+    def ranges(self) -> list[Range]:
         if RANGES in self.attributes:
             found = self.unit.range_list(*self.attributes[RANGES])
         elif HIGH_PC in self.attributes:
@@ -73,7 +71,7 @@ class Entry:
         else:
             return []
         # Some assemblers leave the Thumb bit in a function's address.
-        return [(low & ~1, high & ~1) for low, high in found if is_linked(low & ~1, high & ~1)]
+        return [(low & ~1, high & ~1) for low, high in found]
 
 
 class Unit:
@@ -106,18 +104,21 @@ class Unit:
         return Entry(self, kind.tag, attributes)
 
     def code_entries(self, *, within_types: bool) -> Iterator[tuple[int, int, int]]:
-        """The depth, tag and place of each function and inlined call that has code.
+        """Each function and inlined call that has code: how many enclose it, its tag and place.
 
         Types and declarations are most of a C++ unit, and seldom hold code.
         """
         data, abbreviations = self.sections["info"], self._abbreviations
         cursor = Cursor(data, 0)
         at, depth = self._root_at, 0
+        enclosing: list[int] = []  # their depths
         while at < self.end:
             start, code = at, data[at]
             at += 1
             if not code:
                 depth -= 1
+                if enclosing and enclosing[-1] == depth:
+                    enclosing.pop()
                 continue
             if code >= 0x80:
                 cursor.at = start
@@ -129,7 +130,8 @@ class Unit:
                 at = cursor.at
             at += kind.tail_bytes
             if kind.has_code:
-                yield depth, kind.tag, start
+                yield len(enclosing), kind.tag, start
+                enclosing += [depth] * kind.has_children
             elif kind.ends_in_sibling and depth == 1 and not within_types:
                 at = max(at, self.start + int.from_bytes(data[at - OFFSET_BYTES : at], "little"))
                 continue

@@ -1,0 +1,120 @@
+"""What sampling and the drop-in cost, and how near samples come to the truth, on emulators."""
+
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import builds
+import nam_prof
+from nam_prof import sdk
+from nam_prof.analysis.function_names import short_name
+from nam_prof.analysis.samples import attribute
+from nam_prof.elf import read_elf
+from rig import Rig
+
+DEMO = sorted((sdk.FIRMWARE / "examples" / "wavenet").glob("*.c"))
+
+
+@dataclass(frozen=True)
+class Sampled:
+    """The demo with only its blocks timed, without the sampler and with it."""
+
+    plain_elf: Path
+    sampled_elf: Path
+    plain: nam_prof.Profile
+    sampled: nam_prof.Profile
+
+    @property
+    def added(self) -> int:
+        return self.sampled.blocks.total - self.plain.blocks.total
+
+    @property
+    def percent(self) -> float:
+        return 100 * self.added / self.plain.blocks.total
+
+
+def sample_demo(blocks: int) -> Sampled:
+    flags = (builds.GATE, "-DNAM_PROF_BLOCKS_ONLY", f"-DDEMO_BLOCKS={blocks}")
+    plain = builds.firmware(*DEMO, flags=flags)
+    sampled = builds.firmware(*DEMO, flags=(*flags, "-DDEMO_SAMPLING"))
+    with tempfile.TemporaryDirectory() as folder:
+        return Sampled(
+            plain,
+            sampled,
+            nam_prof.capture(qemu=plain, output=Path(folder) / "plain"),
+            nam_prof.capture(qemu=sampled, output=Path(folder) / "sampled"),
+        )
+
+
+def _largest_error(demo: Sampled) -> tuple[float, float]:
+    """Of any function's share of the blocks, against Unicorn's count; and that one's margin."""
+    rig = Rig(demo.sampled_elf, counting=True)
+    rig.call("wavenet_init")
+    rig.by_address.clear()
+    for _ in range(8):
+        rig.call("audio_callback")
+    exact = dict[str, float]()
+    for symbol in rig.elf.symbols:
+        if symbol.is_function:
+            inside = range(symbol.address, symbol.address + symbol.size)
+            count = sum(rig.by_address[address] for address in inside)
+            name = short_name(symbol.name)
+            exact[name] = exact.get(name, 0) + count / rig.by_address.total()
+    return max(
+        (abs(row.of_blocks.share - exact.get(row.name, 0)), row.of_blocks.margin)
+        for row in attribute(demo.sampled, rig.elf).functions
+        if row.of_blocks
+    )
+
+
+def _sending(demo: Sampled) -> float:
+    """Instructions that the sampler adds to `nam_prof_read`, for each block."""
+    found = nam_prof.overhead(
+        demo.plain_elf, demo.sampled_elf, function="audio_callback", qemu=True
+    )
+    base = nam_prof.overhead(demo.plain_elf, demo.plain_elf, function="audio_callback", qemu=True)
+    assert found.idle_cost is not None and base.idle_cost is not None
+    return found.idle_cost - base.idle_cost
+
+
+def _drop_in_lap() -> float:
+    """What the drop-in adds to a network of 8 laps and 4 starts, for each lap."""
+    folder = builds.FIXTURES / "drop_in"
+    switch = (builds.GATE, "-include", f"{sdk.FIRMWARE}/compat/nam_profiling.h", f"-I{folder}")
+    costs = []
+    for flags in ((), switch):
+        sources = (folder / "benchmark.cpp", folder / "NAM" / "network.cpp")
+        rig = Rig(builds.firmware(*sources, flags=flags, clock="dwt"), counting=True)
+        costs.append(rig.cost("_ZN3nam7processEi", 8))
+    return (costs[1] - costs[0]) / 8
+
+
+def figures() -> list[tuple[str, str, str]]:
+    demo = sample_demo(1000)
+    samples = demo.sampled.samples
+    assert samples.in_blocks is not None
+    in_blocks = int(samples.in_blocks.sum())
+    error, margin = _largest_error(demo)
+    sending = _sending(demo) * demo.sampled.blocks.count / samples.count
+    plain, sampled = read_elf(demo.plain_elf), read_elf(demo.sampled_elf)
+    return [
+        ("Sampling at 10 kHz: added to the demo's blocks", f"{demo.percent:.2f}%", "0.2%"),
+        ("Instructions per sample, with setting the timer", f"{demo.added / in_blocks:.0f}", ""),
+        ("Idle-loop instructions per sample, in `nam_prof_read`", f"{sending:.0f}", ""),
+        (
+            f"Largest error of a function's share, from {in_blocks:,} samples, in points",
+            f"{100 * error:.1f} (margin {100 * margin:.1f})",
+            "2",
+        ),
+        (
+            "The sampler's flash; its RAM, in bytes",
+            f"{sampled.flash_bytes - plain.flash_bytes:,}; {sampled.ram_bytes - plain.ram_bytes:,}",
+            "",
+        ),
+        ("Drop-in: instructions per lap, with half a start", f"{_drop_in_lap():.0f}", ""),
+    ]
+
+
+if __name__ == "__main__":
+    for figure, measured, target in figures():
+        print(f"{figure:72} {measured:>16}  {target and f'(target {target})'}")
