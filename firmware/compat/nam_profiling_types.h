@@ -59,10 +59,8 @@ __attribute__((always_inline)) inline Registry &registry()
 class Laps
 {
   public:
-    __attribute__((always_inline)) Laps()
+    __attribute__((always_inline)) Laps() : laps_(begin())
     {
-        registry().clock.before_laps();
-        laps_ = nam_prof_begin_laps_();
     }
 
     __attribute__((always_inline)) ~Laps()
@@ -96,6 +94,12 @@ class Laps
     }
 
   private:
+    __attribute__((always_inline)) static nam_prof_laps_ begin()
+    {
+        registry().clock.before_laps();
+        return nam_prof_begin_laps_();
+    }
+
     nam_prof_laps_ laps_;
 };
 

@@ -66,7 +66,7 @@ def test_on_a_target_the_flags_alone_give_a_table_in_the_cores_own_time():
     "command",
     [
         (*ARM, "-std=c++11", "-O0", "-fno-exceptions", "-fno-rtti"),
-        (*ARM, "-std=c++20", "-Os", "-DNAM_PROF_TIMELINE=64"),
+        (*ARM, "-std=c++20", "-Os", "-Weffc++", "-DNAM_PROF_TIMELINE=64"),
         (*ARM, "-O2", "-DNAM_PROF_BLOCKS_ONLY"),
         ("clang++", *DESKTOP, "-std=c++11", "-O2"),
         ("clang++", *DESKTOP, "-std=c++20", "-DNAM_PROF_BLOCKS_ONLY"),
