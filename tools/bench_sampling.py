@@ -1,6 +1,7 @@
 """What sampling and the drop-in cost, and how near samples come to the truth, on emulators."""
 
 import tempfile
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +13,8 @@ from nam_prof.analysis.samples import attribute
 from nam_prof.elf import read_elf
 from rig import Rig
 
-DEMO = sorted((sdk.FIRMWARE / "examples" / "wavenet").glob("*.c"))
+EXAMPLE = sdk.FIRMWARE / "examples" / "wavenet"
+DEMO = sorted(EXAMPLE.glob("*.c"))
 
 
 @dataclass(frozen=True)
@@ -33,37 +35,41 @@ class Sampled:
         return 100 * self.added / self.plain.blocks.total
 
 
+def _capture(elf: Path) -> nam_prof.Profile:
+    with tempfile.TemporaryDirectory() as folder:
+        return nam_prof.capture(qemu=elf, output=Path(folder) / "capture")
+
+
 def sample_demo(blocks: int) -> Sampled:
     flags = (builds.GATE, "-DNAM_PROF_BLOCKS_ONLY", f"-DDEMO_BLOCKS={blocks}")
     plain = builds.firmware(*DEMO, flags=flags)
     sampled = builds.firmware(*DEMO, flags=(*flags, "-DDEMO_SAMPLING"))
-    with tempfile.TemporaryDirectory() as folder:
-        return Sampled(
-            plain,
-            sampled,
-            nam_prof.capture(qemu=plain, output=Path(folder) / "plain"),
-            nam_prof.capture(qemu=sampled, output=Path(folder) / "sampled"),
-        )
+    return Sampled(plain, sampled, _capture(plain), _capture(sampled))
 
 
-def _largest_error(demo: Sampled) -> tuple[float, float]:
-    """Of any function's share of the blocks, against Unicorn's count; and that one's margin."""
-    rig = Rig(demo.sampled_elf, counting=True)
-    rig.call("wavenet_init")
+def _largest_error() -> tuple[float, float, int]:
+    """Of any function's share of the blocks, against Unicorn's count; its margin; the samples.
+
+    Not on the demo, whose blocks differ: the exact count of one must stand for all.
+    """
+    elf = builds.firmware(
+        *("sampling/scenarios.c", "sampling/workload.cpp", EXAMPLE / "sampling.c"),
+        flags=(builds.GATE, "-DDEMO_SAMPLING", "-DDEMO_SAMPLE_HZ=200000u"),
+        link=("-Wl,--defsym=scenario=1",),
+    )
+    rig = Rig(elf, counting=True)
     rig.by_address.clear()
-    for _ in range(8):
-        rig.call("audio_callback")
-    exact = dict[str, float]()
+    rig.call("audio_callback")
+    exact = Counter[str]()
     for symbol in rig.elf.symbols:
         if symbol.is_function:
             inside = range(symbol.address, symbol.address + symbol.size)
-            count = sum(rig.by_address[address] for address in inside)
-            name = short_name(symbol.name)
-            exact[name] = exact.get(name, 0) + count / rig.by_address.total()
+            exact[short_name(symbol.name)] += sum(rig.by_address[at] for at in inside)
+    found = attribute(_capture(elf), rig.elf)
     return max(
-        (abs(row.of_blocks.share - exact.get(row.name, 0)), row.of_blocks.margin)
-        for row in attribute(demo.sampled, rig.elf).functions
-        if row.of_blocks
+        (abs(share.share - exact[row.name] / exact.total()), share.margin, found.in_blocks or 0)
+        for row in found.functions
+        if (share := row.of_blocks)
     )
 
 
@@ -94,7 +100,7 @@ def figures() -> list[tuple[str, str, str]]:
     samples = demo.sampled.samples
     assert samples.in_blocks is not None
     in_blocks = int(samples.in_blocks.sum())
-    error, margin = _largest_error(demo)
+    error, margin, drawn = _largest_error()
     sending = _sending(demo) * demo.sampled.blocks.count / samples.count
     plain, sampled = read_elf(demo.plain_elf), read_elf(demo.sampled_elf)
     return [
@@ -102,7 +108,7 @@ def figures() -> list[tuple[str, str, str]]:
         ("Instructions per sample, with setting the timer", f"{demo.added / in_blocks:.0f}", ""),
         ("Idle-loop instructions per sample, in `nam_prof_read`", f"{sending:.0f}", ""),
         (
-            f"Largest error of a function's share, from {in_blocks:,} samples, in points",
+            f"Largest error of a function's share, from {drawn:,} samples, in points",
             f"{100 * error:.1f} (margin {100 * margin:.1f})",
             "2",
         ),
@@ -111,7 +117,11 @@ def figures() -> list[tuple[str, str, str]]:
             f"{sampled.flash_bytes - plain.flash_bytes:,}; {sampled.ram_bytes - plain.ram_bytes:,}",
             "",
         ),
-        ("Drop-in: instructions per lap, with half a start", f"{_drop_in_lap():.0f}", ""),
+        (
+            "Drop-in: instructions per lap, starts included, at two laps a start",
+            f"{_drop_in_lap():.0f}",
+            "",
+        ),
     ]
 
 
