@@ -89,6 +89,12 @@ def test_timing_every_function_changes_no_result(toolchain):
     assert calls_of(profile_of(rig))["all"] > 20 * len(SEEDS)
 
 
+def test_the_profilers_helpers_are_not_timed_even_where_lto_hides_their_file():
+    elf = linked(**TOOLCHAINS["gcc -O3, LTO"])
+    warnings = timed(elf, preset=str(everything(elf))).result["warnings"]
+    assert any("the timing itself calls it" in warning for warning in warnings)
+
+
 def everything(elf):
     preset = elf.with_suffix(".toml")
     preset.write_text('[[category]]\nname = "all"\nfunctions = ["*"]\n')

@@ -40,11 +40,21 @@ def matches(*patterns, elf=None):
         ("dsp::scale", ["dsp::scale(float)", "dsp::scale(unsigned long)"]),
         ("dsp::scale(float)", ["dsp::scale"]),
         ("dsp::rotate(dsp::Quad,float)", ["dsp::rotate"]),
+        ("dsp::Crusher::apply", [f"dsp::Crusher<(unsigned long){n}>::apply" for n in (4, 8)]),
+        ("dsp::Crusher<8>::apply", ["dsp::Crusher<(unsigned long)8>::apply"]),
         ("block", ["block"]),
     ],
 )
 def test_patterns_match_demangled_names(pattern, expected):
     assert matches(pattern) == expected
+
+
+def test_names_too_long_for_the_stream_stay_apart(tmp_path):
+    renames = [f"--redefine-sym={name}={'x' * 300}{name}" for name in ("block", "deep")]
+    run_tool("arm-none-eabi-objcopy", *renames, linked(), tmp_path / "long.elf")
+    first, second = matches("xxx*", elf=tmp_path / "long.elf")
+    assert first != second
+    assert len(first) == len(second) <= 200
 
 
 def test_list_alone_shows_every_function_but_the_profilers_own():
@@ -114,6 +124,14 @@ def test_a_pattern_that_times_nothing_gets_its_cure(refusal, pattern, words):
 
 def test_one_pattern_with_no_match_fails_the_whole_command(refusal):
     assert "--function 'reverb'" in refusal(linked(), "dsp::leaf", "reverb")
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"flags": ("-O3", "-flto")}, {"compiler": "clang"}], ids=["gcc", "LTO", "clang"]
+)
+def test_inlining_is_seen_within_namespaces(options):
+    (warning,) = timed(linked(**options), "dsp::rotate", "dsp::spin").result["warnings"]
+    assert warning == "dsp::spin was also inlined into dsp::rotate, where it is not timed."
 
 
 def test_a_function_that_was_inlined_in_places_is_warned_of():

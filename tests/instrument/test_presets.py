@@ -46,6 +46,12 @@ def test_nam_in_its_old_spelling():
     }
 
 
+def test_a_presets_function_that_was_inlined_away_is_warned_of():
+    assert timed(elf(), preset="nam").result["warnings"] == [
+        "nam::RingBuffer::Rewind was inlined into nam::Conv1D::Process, where it is not timed."
+    ]
+
+
 def test_a_function_pattern_comes_before_the_preset():
     found = breakdown(timed(elf(), "nam::Conv1x1::process_", preset="nam"), False)
     assert found["nam::Conv1x1::process_"] == (3, 300)

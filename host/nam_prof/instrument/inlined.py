@@ -33,28 +33,44 @@ def inlined_into(program: Program, is_wanted: Callable[[str], bool]) -> dict[str
 
 
 def _copies(program: Program, all_units: list[units.Unit]) -> Iterator[tuple[str, Function]]:
-    @cache
-    def name_at(at: int | None) -> str:
-        plain = ""
-        for _ in range(_MOST_REFERENCES):
-            if at is None:
-                break
-            entry = all_units[bisect_right(all_units, at, key=lambda u: u.start) - 1].entry(at)
-            if mangled := entry.text(units.LINKAGE_NAME) or entry.text(units.MIPS_LINKAGE_NAME):
-                return mangled
-            plain = plain or entry.text(units.NAME)
-            at = entry.reference(units.ABSTRACT_ORIGIN) or entry.reference(units.SPECIFICATION)
-        return plain
+    """The symbol of each inlined function, and a function that holds a copy."""
 
+    @cache
+    def declaration(at: int) -> tuple[int, str]:
+        """Where the references from an entry end, and the best name on the way."""
+        mangled = plain = ""
+        for _ in range(_MOST_REFERENCES):
+            entry = all_units[bisect_right(all_units, at, key=lambda u: u.start) - 1].entry(at)
+            mangled = (
+                mangled or entry.text(units.LINKAGE_NAME) or entry.text(units.MIPS_LINKAGE_NAME)
+            )
+            plain = plain or entry.text(units.NAME)
+            further = entry.reference(units.ABSTRACT_ORIGIN) or entry.reference(units.SPECIFICATION)
+            if further is None:
+                break
+            at = further
+        return at, mangled or plain
+
+    copies: dict[tuple[int, Function], None] = {}
+    # In an unnamed namespace, GCC records no full name. An out-of-line copy's symbol has it.
+    symbols: dict[int, str] = {}
     for unit in all_units:
         host = None
-        seen: set[int | None] = set()
-        for _, tag, at in unit.code_entries(within_types=False):
+        # Under LTO, GCC puts functions inside their namespaces.
+        for _, tag, at in unit.code_entries(within_types=True):
+            if not host and tag != units.SUBPROGRAM:
+                continue
+            entry = unit.entry(at)
+            origin = entry.reference(units.ABSTRACT_ORIGIN)
             if tag == units.SUBPROGRAM:
-                host, seen = _linked(program, unit.entry(at)), set()
-            elif host and (origin := unit.entry(at).reference(units.ABSTRACT_ORIGIN)) not in seen:
-                seen.add(origin)
-                yield name_at(origin), host
+                host = _linked(program, entry)
+                if host and origin and len(host.names) == 1:
+                    symbols[declaration(origin)[0]] = host.symbols[0]
+            elif host and origin:
+                copies[origin, host] = None
+    for origin, holder in copies:
+        declared_at, name = declaration(origin)
+        yield name if name.startswith("_Z") else symbols.get(declared_at, name), holder
 
 
 def _linked(program: Program, entry: units.Entry) -> Function | None:

@@ -15,6 +15,7 @@ from nam_prof.errors import Error
 LONGEST_NAME_BYTES = 200  # the stream cuts off the rest
 _SHIPPED = Path(__file__).with_name("presets")
 _LARGEST_PRESET_BYTES = 1 << 20
+_INTEGER_CAST = re.compile(r"\((?:unsigned|signed|char|short|int|long)+\)(?=-?\d)")
 _NOTHING = "(?!)"
 _KEYS = ("name", "functions", "callers")
 
@@ -41,8 +42,8 @@ def signature(symbol: str) -> str:
 
 
 def _compact(name: str) -> str:
-    """Demanglers differ in their spaces."""
-    return name.replace(" ", "")
+    """Demanglers differ in their spaces, and ours spells `<4>` as `<(unsigned long)4>`."""
+    return _INTEGER_CAST.sub("", name.replace(" ", ""))
 
 
 @cache

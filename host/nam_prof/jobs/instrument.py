@@ -11,7 +11,7 @@ from nam_prof.errors import Error
 from nam_prof.instrument.inlined import inlined_into
 from nam_prof.instrument.outcome import Outcome, Written
 from nam_prof.instrument.program import Program
-from nam_prof.instrument.rewrite import rewrite
+from nam_prof.instrument.rewrite import Miss, rewrite
 from nam_prof.instrument.room import find_room
 from nam_prof.instrument.rules import Rule, matcher, read_preset
 from nam_prof.instrument.selection import Selection, select
@@ -58,12 +58,9 @@ def instrument(
         written = Written(output, room, rewritten)
     warnings = [*_refusal_warnings(selection), *_longjmp_warnings(program, selection)]
     if is_narrowed:
-        warnings += [*_sharing_warnings(selection), *_inlining_warnings(program, selection)]
+        warnings += [*_sharing_warnings(selection), *_inlining_warnings(program, selection, rules)]
     if written:
-        warnings += [
-            f"{miss.function.name} is not timed from {program.place(miss.address)}: {miss.reason}."
-            for miss in written.rewritten.misses
-        ]
+        warnings += _miss_warnings(program, written.rewritten.misses)
     timed = {choice.category for choice in selection.choices}
     absent = dict.fromkeys(r.category for r in rules if r.category and r.category not in timed)
     return Outcome(program, selection.choices, tuple(absent), written, tuple(warnings))
@@ -117,11 +114,23 @@ def _sharing_warnings(selection: Selection) -> Iterator[str]:
             yield f"{choice.name} shares its code with {_listed(others)}, whose calls count too."
 
 
-def _inlining_warnings(program: Program, selection: Selection) -> Iterator[str]:
-    names = {choice.name for choice in selection.choices if choice.calls is None}
-    for name, hosts in inlined_into(program, lambda symbol: short_name(symbol) in names).items():
+def _inlining_warnings(program: Program, selection: Selection, rules: list[Rule]) -> Iterator[str]:
+    """Also of a preset's functions with no copy left, since their category would look cheap."""
+    timed = {choice.name for choice in selection.choices if choice.calls is None}
+    in_preset = matcher(p for r in rules if r.category and not r.callers for p in r.functions)
+    inlined = inlined_into(program, lambda symbol: short_name(symbol) in timed or in_preset(symbol))
+    for name, hosts in inlined.items():
         if others := [host for host in hosts if host != name]:
-            yield f"{name} was also inlined into {_listed(others)}, where it is not timed."
+            also = "also " if name in timed else ""
+            yield f"{name} was {also}inlined into {_listed(others)}, where it is not timed."
+
+
+def _miss_warnings(program: Program, misses: Sequence[Miss]) -> Iterator[str]:
+    places: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for miss in misses:
+        places[miss.function.name, miss.reason].append(program.place(miss.address))
+    for (name, reason), found in places.items():
+        yield f"{name} is not timed from {_listed(found)}: {reason}."
 
 
 def _listed(names: list[str]) -> str:

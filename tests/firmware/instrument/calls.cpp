@@ -51,9 +51,16 @@ APART double reals(double a, float b, double c, double d, double e, double f, do
     return (((a - b) * c + d) / e - f * g) * h + i - j;
 }
 
+float spin(float x)
+{
+    return x * 0.9f - 0.2f;
+}
+
+float (*volatile spinner)(float) = spin;
+
 APART Quad rotate(Quad q, float gain)
 {
-    return {q.b * gain, q.c - gain, q.d + q.a, q.a / gain};
+    return {spin(q.b) * gain, q.c - gain, q.d + q.a, q.a / gain};
 }
 
 APART Large fill(uint32_t x)
@@ -92,6 +99,13 @@ APART uint32_t scale(uint32_t x)
     return x * 77 + (x >> 9);
 }
 
+template <uint32_t Bits> struct Crusher {
+    APART static uint32_t apply(uint32_t x)
+    {
+        return x ^ x >> Bits;
+    }
+};
+
 struct Effect {
     virtual float process(float x) = 0;
 };
@@ -127,11 +141,15 @@ __attribute__((always_inline)) inline uint32_t always_inlined(uint32_t x)
     return x * x + (x >> 11);
 }
 
-/* Inlined where it is called directly, and out of line for a pointer. */
+namespace
+{
+/* Inlined where it is called directly, and out of line for a pointer. GCC's DWARF gives a
+ * function of an unnamed namespace no full name. */
 inline uint32_t halve(uint32_t x)
 {
     return (x >> 1) * 3 + (x >> 20);
 }
+} // namespace
 
 } // namespace dsp
 
@@ -156,7 +174,8 @@ ENTRY uint32_t block(uint32_t seed)
     sum = digest(sum, rotate({x, x + 1, x + 2, x + 3}, x * 3));
     sum = digest(sum, sum_of(3 + (seed & 1), y, y * 2, y * 3, y * 4));
     sum = digest(sum, recurse(seed % 5 + 2, sum));
-    sum = digest(scale(sum), scale(x));
+    sum = digest(scale(sum), scale(spinner(x)));
+    sum = Crusher<4>::apply(Crusher<8>::apply(sum));
     for (Effect *effect : effects) {
         sum = digest(sum, effect->process(x));
     }

@@ -12,6 +12,10 @@ namespace nam
 {
 
 struct RingBuffer {
+    __attribute__((always_inline)) static void Rewind()
+    {
+        size = sizeof buffers[0];
+    }
     FUNCTION Write()
     {
         SPEND(1);
@@ -21,6 +25,7 @@ struct RingBuffer {
 struct Conv1D {
     FUNCTION Process()
     {
+        RingBuffer::Rewind();
         RingBuffer::Write();
         SPEND(10);
     }
