@@ -12,6 +12,11 @@ from builds import BOARDS, FIXTURES, ROOT
 from nam_prof import sdk
 
 DESKTOP = "-DNAM_PROF_CLOCK_DESKTOP"
+COMPAT = sdk.FIRMWARE / "compat"
+DROP_IN = [
+    *("-include", f"{COMPAT}/nam_profiling.h"),
+    *(f"-I{FIXTURES}/drop_in", f"-idirafter{COMPAT}/no_cmsis"),
+]
 
 # What a file, or each file of a folder, needs beyond the gate. Each list is a run of its own.
 BUILDS: dict[str, list[list[str]]] = {
@@ -23,6 +28,8 @@ BUILDS: dict[str, list[list[str]]] = {
     "firmware/examples/transports": [[f"-I{FIXTURES}/boards/cube"]],
     "tests/firmware/boards/cube": [[DESKTOP, f"-I{sdk.FIRMWARE}/examples/transports"]],
     "tests/firmware/core/threads.c": [[DESKTOP]],
+    "tests/firmware/drop_in": [DROP_IN, [DESKTOP, *DROP_IN]],
+    "tests/firmware/sampling": [["-DDEMO_SAMPLE_HZ=1000u"]],
 }
 
 

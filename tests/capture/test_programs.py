@@ -70,6 +70,12 @@ def test_a_program_that_fails_keeps_its_capture(tmp_path):
     assert nam_prof.load(path).blocks.count == 6
 
 
+def test_a_program_that_fails_at_once_has_its_last_words_shown(tmp_path):
+    command = [sys.executable, "-c", "raise SystemExit('no such model')"]
+    with pytest.raises(nam_prof.Error, match=r"status 1.*The log ends: no such model"):
+        nam_prof.capture(exec=command, output=tmp_path / "out")
+
+
 def test_a_program_built_without_the_gate_is_told_so(tmp_path):
     program = desktop("core/threads.c", flags=("-pthread",))
     message = cli.nam_prof("capture", "--exec", program, "-o", tmp_path / "out").error()

@@ -97,6 +97,12 @@ def test_a_category_that_the_mark_dominates_is_flagged(saved):
     assert "the mark dominates: leaf." in outcome.stderr
 
 
+def test_the_terminal_says_when_it_shows_only_the_end_of_the_log(saved):
+    log = b"".join(b"line %d.\n" % at for at in range(100))
+    text = nam_prof("report", saved(log + b"".join(three_windows()))).stdout
+    assert ("line 0." in text, "line 99." in text, "earlier lines" in text) == (False, True, True)
+
+
 def test_names_stay_text_in_csv(odd):
     rows = list(csv.DictReader(io.StringIO(nam_prof("report", odd, "--format", "csv").stdout)))
     names = {int(row["self"]): row["name"] for row in rows}
@@ -135,6 +141,7 @@ def test_raw_swo_is_detected(saved, known, framed):
 def test_real_swo_gives_its_samples_or_a_diagnosis(outside_data):
     report = nam_prof("report", outside_data / "swo" / "stm32f105.tpiu.bin", "--json").json()
     assert report["samples"]["count"] == 393
+    assert (report["loss"]["damaged_frames"], report["loss"]["overflows"]) == (0, 14)
     assert "no capture" in nam_prof("report", outside_data / "swo" / "lpc1769.tpiu.bin").error()
 
 

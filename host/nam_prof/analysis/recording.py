@@ -104,7 +104,8 @@ class Recording:
 
     def _context(self, ending: Ending, totals: Totals | None) -> summary.Context:
         stream = self.stream
-        damaged = stream.lost_frames + (stream.deframer.cut_off and not ending.stopped)
+        cut_off = stream.deframer.frames > 0 and stream.deframer.cut_off and not ending.stopped
+        damaged = stream.lost_frames + cut_off
         loss = Loss(damaged, max(stream.runs - 1, 0), 0 if self.is_plain else self._overflows)
         run = None if self._selection.run == "all" else max(stream.chosen()[0], 1)
         warnings = []

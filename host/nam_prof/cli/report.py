@@ -95,7 +95,7 @@ def show(profile: Profile, firmware: Elf | None, *, as_json: bool, with_tree: bo
     else:
         console = output.console()
         terminal.show(console, profile)
-        if attribution.count:
+        if attribution.count or attribution.asleep:
             console.print()
             samples.show(console, attribution)
         if with_tree or detail(profile).timelines:

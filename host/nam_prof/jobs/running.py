@@ -116,8 +116,11 @@ class Running:
             # From the file, so that a later `report` gives just the same.
             profile = load(path) if path.is_file() else profile
         except Error as nothing:
-            explained = " ".join(filter(None, [str(nothing), self._silence]))
-            raise failure or Error(explained) from None
+            if not failure:
+                raise Error(" ".join(filter(None, [str(nothing), self._silence]))) from None
+            # With no report there is no log to see, and its end often gives the cause.
+            last = "".join(f" The log ends: {line}" for line in self._recording.log()[-1:])
+            raise Error(f"{failure}{last}") from None
         if failure:
             failure = Error(f"{failure} What came before is in {path}.")
         return profile, failure

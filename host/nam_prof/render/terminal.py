@@ -19,7 +19,7 @@ from nam_prof.text import printable
 _VERDICT_STYLES = {"met": "bold green", "missed": "bold red"}
 _BAR_COLOUR = "cyan"
 _WIDTH_FOR_TOTALS = 100
-_LOG_LINES = 10
+_LOG_LINES = 24
 _MOST_FAMILIES = 8
 
 
@@ -132,7 +132,9 @@ def _facts(profile: Profile) -> Table:
     table.add_column(style="bold", no_wrap=True)
     table.add_column(overflow="fold")
     before = None
-    log = [("Log", line) for line in detail(profile).log[-_LOG_LINES:]]
+    lines = detail(profile).log
+    cut = ["(earlier lines are in --json)"] if len(lines) > _LOG_LINES else []
+    log = [("Log", line) for line in (*cut, *lines[-_LOG_LINES:])]
     for label, text in wording.facts(profile) + log:
         table.add_row("" if label == before else label, Text(printable(text)))
         before = label
