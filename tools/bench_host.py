@@ -80,7 +80,7 @@ def least_seconds(work: Callable[[], object], rounds: int) -> float:
     return least
 
 
-def report_cost(path: Path, *flags: str) -> tuple[float, float]:
+def report_cost(path: Path) -> tuple[float, float]:
     """The command's processor seconds, and its peak memory in MB."""
     # By way of a small process, as a child's peak starts from its parent's size.
     script = (
@@ -90,7 +90,7 @@ def report_cost(path: Path, *flags: str) -> tuple[float, float]:
         "print(used.ru_utime + used.ru_stime, used.ru_maxrss * 1024 / 1e6)\n"
         "sys.exit(bool(status))"
     )
-    command = [sys.executable, "-c", script, *COMMAND, "report", str(path), *flags]
+    command = [sys.executable, "-c", script, *COMMAND, "report", str(path)]
     seconds, megabytes = map(float, subprocess.check_output(command).split())
     return seconds, megabytes
 
@@ -129,7 +129,7 @@ def figures() -> list[tuple[str, str, str]]:
         speed, small = decoding(path), report_cost(path)
         write_capture(path, stream, 1000 * MEGABYTE)
         large = report_cost(path)
-        report_cost(path, "-o", str(page))
+        subprocess.run([*COMMAND, "report", path, "-o", page], check=True, capture_output=True)
         hours = nam_prof.load(path).blocks.count / 3.6e6
         page_size = f"{page.stat().st_size / MEGABYTE:.2f} MB"
     return [

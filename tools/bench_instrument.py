@@ -97,8 +97,3 @@ def figures() -> list[tuple[str, str, str]]:
         ("Its stack, in bytes", f"{costs.stack}", ""),
         ("Flash; RAM of `-DNAM_PROF_INSTRUMENT`, in bytes", f"{flash:,}; {ram:,}", ""),
     ]
-
-
-if __name__ == "__main__":
-    for figure, measured, target in figures():
-        print(f"{figure:56} {measured:>12}  {target and f'(target {target})'}")

@@ -123,8 +123,3 @@ def figures() -> list[tuple[str, str, str]]:
             "",
         ),
     ]
-
-
-if __name__ == "__main__":
-    for figure, measured, target in figures():
-        print(f"{figure:72} {measured:>16}  {target and f'(target {target})'}")
