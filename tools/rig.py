@@ -65,9 +65,7 @@ class Rig:
         self.elf = read_elf(elf_path)
         self._addresses = {symbol.name: symbol.address for symbol in self.elf.symbols}
 
-        core = self.core = unicorn.Uc(
-            unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB | unicorn.UC_MODE_MCLASS
-        )
+        core = self.core = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB)
         core.ctl_set_cpu_model(arm.UC_CPU_ARM_CORTEX_M7)
         core.mem_map(0, _MEMORY_BYTES)
         core.mem_map(_RAM, _MEMORY_BYTES, unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
 
-
 from nam_prof.demangle import demangle
 from nam_prof.elf import Elf, Section
 from nam_prof.memory.linker_map import LinkerMap, Region
