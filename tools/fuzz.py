@@ -1,6 +1,7 @@
 """Fuzzes one of our parsers: `python tools/fuzz.py TARGET [-max_total_time=600] [CORPUS]`.
 
 Needs `pip install atheris`. Any outcome but a result or an `Error` is a finding.
+Under atheris, though not without it, memory grows with each run: raise -rss_limit_mb for long ones.
 """
 
 import io

@@ -7,7 +7,11 @@ import sys
 
 import pytest
 from markdown_it import MarkdownIt
+from rich.console import Console
 
+from builds import ROOT
+from nam_prof import load
+from nam_prof.render import terminal
 from support import swo
 from support.cli import nam_prof
 from support.scenarios import finished, scenarios, three_windows
@@ -87,6 +91,15 @@ def test_the_terminal_sets_the_worst_block_beside_the_mean(known):
     (leaf,) = (line.split() for line in lines if line.startswith("leaf"))
     assert {"99.9%", "214.24", "102,833", "600,000"} <= set(leaf)
     assert any(line.startswith("(no category)") for line in lines)
+
+
+@pytest.mark.parametrize("columns", [72, 79, 80, 100])
+def test_no_figure_or_heading_is_cut_to_fit_the_terminal(columns):
+    console = Console(file=io.StringIO(), width=columns)
+    terminal.show(console, load(ROOT / "tests" / "golden" / "capture-v1.namprof"))
+    text = console.file.getvalue()
+    assert all(f"layer[{at}] " in text for at in range(20))
+    assert "…" not in text
 
 
 def test_a_category_that_the_mark_dominates_is_flagged(saved):

@@ -19,6 +19,7 @@ from nam_prof.text import printable
 _VERDICT_STYLES = {"met": "bold green", "missed": "bold red"}
 _BAR_COLOUR = "cyan"
 _WIDTH_FOR_TOTALS = 100
+_ITEM_BAR_CELLS = 7
 _LOG_LINES = 24
 _MOST_FAMILIES = 8
 
@@ -105,13 +106,21 @@ def _items(profile: Profile, merged: set[str], width: int) -> Iterator[Table]:
     for items in list(families(rows).values())[:_MOST_FAMILIES]:
         family = [rows[name] for name in items.values()][: wording.MOST_ROWS]
         largest = max(row.total or 0 for row in family) or 1
-        halves = 2 if width >= 80 and max(len(row.name) for row in family) <= 12 else 1
+        unit = profile.clock.unit
+        widest = (
+            max((row.name for row in family), key=len),
+            f"{profile.clock.microseconds(largest):,.2f}",
+            max(unit, f"{largest:,.0f}", key=len),
+        )
+        # Each column is followed by a gap of two.
+        half = sum(len(text) + 2 for text in widest) + _ITEM_BAR_CELLS + 2
+        halves = 2 if 2 * half - 2 <= width else 1
         table = _table()
         for _ in range(halves):
             table.add_column("Total", overflow="fold")
-            table.add_column(width=8)
+            table.add_column(width=_ITEM_BAR_CELLS)
             table.add_column("µs", justify="right")
-            table.add_column(profile.clock.unit, justify="right")
+            table.add_column(unit, justify="right")
         lines: list[list[RenderableType]] = [
             [
                 Text(printable(row.name)),
