@@ -1,7 +1,7 @@
 """Real firmware on QEMU, from each compiler, language and optimiser."""
 
 import re
-from itertools import cycle, product
+from itertools import product
 
 import pytest
 
@@ -12,13 +12,7 @@ from nam_prof.elf import read_elf
 from support.scenarios import sums
 
 LEVELS = [("-O0",), ("-Os",), ("-O3",), ("-O2", "-flto")]
-# Every compiler, language and level, with the cores in turn.
-BUILDS = [
-    (*build, cpu)
-    for build, cpu in zip(
-        product(["gcc", "clang"], ["c", "cpp"], LEVELS), cycle(["m7", "m4", "m33"]), strict=False
-    )
-]
+BUILDS = list(product(["gcc", "clang"], ["c", "cpp"], LEVELS, ["m7", "m4", "m33"]))
 
 
 def profile_of(elf, tmp_path):
