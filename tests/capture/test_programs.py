@@ -42,11 +42,11 @@ def test_qemu_and_unicorn_count_the_same_instructions(tmp_path):
 
 @pytest.mark.parametrize(
     ("ending", "message"),
-    [("for (;;) {}", "sent no frame for 1 s"), ("__builtin_trap()", "HardFault")],
+    [("for (;;) {}", "sent no frame for 3 s"), ("__builtin_trap()", "HardFault")],
     ids=["hang", "fault"],
 )
 def test_a_bad_end_gets_a_message_and_the_report_so_far(tmp_path, monkeypatch, ending, message):
-    monkeypatch.setattr(running, "SILENCE_SECONDS", 1 if "frame" in message else 60)
+    monkeypatch.setattr(running, "SILENCE_SECONDS", 3 if "frame" in message else 60)
     path = tmp_path / "run.namprof"
     outcome = cli.nam_prof("capture", "--qemu", endless(120, ending), "-o", path, "--json")
     assert message in outcome.error()
