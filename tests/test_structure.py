@@ -20,7 +20,8 @@ LAYERS = [
     {"analysis"},
     {"history", "wire"},
     {"elf", "profile", "toolchain"},
-    {"clock", "demangle", "errors", "sdk", "text"},
+    {"files"},
+    {"clock", "demangle", "errors", "sdk", "text", "thumb"},
 ]
 ONLY_USERS = {"click": "cli", "construct": "wire", "pyocd": "targets", "serial": "targets"}
 

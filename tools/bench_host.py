@@ -6,7 +6,6 @@ import subprocess
 import sys
 import tempfile
 import time
-import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -59,8 +58,7 @@ def repeated(stream: bytes) -> Iterator[bytes]:
         for field, step in steps:
             field += step
         for start, end in spans:
-            crc = zlib.crc32(data[start:end], 0xFFFFFFFF) ^ 0xFFFFFFFF
-            data[end : end + 4] = crc.to_bytes(4, "little")
+            data[end : end + 4] = records.crc(data[start:end]).to_bytes(4, "little")
         yield bytes(data)
 
 

@@ -3,9 +3,12 @@
 import hashlib
 import os
 import subprocess
+import sys
 import tempfile
 from functools import cache
+from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from nam_prof import sdk
 
@@ -23,6 +26,13 @@ CPUS = {
     "m33": ["-mcpu=cortex-m33", "-mfloat-abi=hard", "-mfpu=fpv5-sp-d16"],
 }
 WARNINGS = ["-Wall", "-Wextra", "-Wshadow", "-Werror"]
+
+
+def support(name: str) -> Any:
+    """A module of tests/support, by name because those have no types for mypy to follow."""
+    if str(ROOT / "tests") not in sys.path:
+        sys.path.append(str(ROOT / "tests"))
+    return import_module(f"support.{name}")
 
 
 def run_tool(*command: str | Path) -> str:

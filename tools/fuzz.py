@@ -8,7 +8,6 @@ import io
 import sys
 import tempfile
 import warnings
-import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -21,7 +20,7 @@ with atheris.instrument_imports(include=["nam_prof"]):
     from nam_prof import Error, estimate_memory, load
     from nam_prof.history import results
     from nam_prof.render import csv, json, markdown, perfetto, terminal, tree
-    from nam_prof.wire.records import CRC_BYTES, HEADER_BYTES, SYNC
+    from nam_prof.wire.records import CRC_BYTES, HEADER_BYTES, SYNC, crc
     from nam_prof.wire.trace import TraceDecoder
 
 _scratch = tempfile.TemporaryDirectory()
@@ -48,8 +47,7 @@ def frames(data: bytes) -> None:
     while 0 <= (at := mended.find(SYNC, at)) < len(data) - HEADER_BYTES:
         end = at + HEADER_BYTES + mended[at + 4] * mended[at + 5]
         if end + CRC_BYTES <= len(data):
-            crc = zlib.crc32(mended[at:end], 0xFFFFFFFF) ^ 0xFFFFFFFF
-            mended[end : end + CRC_BYTES] = crc.to_bytes(CRC_BYTES, "little")
+            mended[end : end + CRC_BYTES] = crc(mended[at:end]).to_bytes(CRC_BYTES, "little")
         at += len(SYNC)
     capture(bytes(mended))
 

@@ -4,11 +4,9 @@ Needs what the tests need: Arm GCC, QEMU, Chromium and tmux.
 """
 
 import shutil
-import sys
 import tempfile
 from base64 import b64encode
 from html import escape
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +16,7 @@ from rich.text import Text
 
 import builds
 import nam_prof
-from builds import ROOT
+from builds import ROOT, support
 from nam_prof.render import html
 
 IMAGES = ROOT / "docs" / "images"
@@ -41,12 +39,6 @@ main { display: inline-block; padding: 12px; background: #101318; color: #e5e9ef
 span { display: inline-block; width: 9px; height: 17px; vertical-align: top; }
 """
 EIGHTHS = "▁▂▃▄▅▆▇█"
-
-
-def support(name: str) -> Any:
-    if str(ROOT / "tests") not in sys.path:
-        sys.path.append(str(ROOT / "tests"))
-    return import_module(f"support.{name}")
 
 
 def build(folder: Path) -> Path:

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 
 import builds
@@ -33,9 +34,9 @@ BUILDS: dict[str, list[list[str]]] = {
 }
 
 
-def cross_flags(source: Path) -> list[str]:
+@cache
+def cross_flags(language: str) -> list[str]:
     """Clang for the Cortex-M7, with the headers that Arm GCC would use."""
-    language = "c++" if source.suffix == ".cpp" else "c"
     command = ["arm-none-eabi-gcc", "-mthumb", *builds.CPUS["m7"], f"-x{language}", "-E", "-v", "-"]
     lines = subprocess.run(command, input="", capture_output=True, text=True).stderr.splitlines()
     folders = [Path(line.strip()).resolve() for line in lines if line.startswith(" /")]
@@ -45,15 +46,16 @@ def cross_flags(source: Path) -> list[str]:
 
 def commands(source: Path) -> Iterator[list[str]]:
     name = source.relative_to(ROOT)
+    language, standard = ("c++", "gnu++17") if source.suffix == ".cpp" else ("c", "c99")
     listed = (BUILDS[key] for key in map(Path.as_posix, (name, *name.parents)) if key in BUILDS)
     folders = [BOARDS, BOARDS / "mps2_an500", BOARDS / "stm32h7", FIXTURES]
     folders += [sdk.FIRMWARE / "include", sdk.FIRMWARE / "examples" / "wavenet"]
     for flags in next(listed, [[]]):
         yield [
             *("clang-tidy", "--quiet", str(source), "--", builds.GATE, *flags),
-            "-std=gnu++17" if source.suffix == ".cpp" else "-std=c99",
+            f"-std={standard}",
             *(f"-I{folder}" for folder in folders),
-            *([] if DESKTOP in flags else cross_flags(source)),
+            *([] if DESKTOP in flags else cross_flags(language)),
         ]
 
 

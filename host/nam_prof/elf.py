@@ -15,6 +15,7 @@ from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 
 from nam_prof.errors import Error
+from nam_prof.files import reading
 
 MAGIC = b"\x7fELF"
 
@@ -105,13 +106,10 @@ class Elf:
 def read_elf(path: str | os.PathLike[str]) -> Elf:
     """Read a linked 32-bit Arm ELF file, or say why it is not one."""
     path = Path(path)
-    try:
-        with path.open("rb") as stream:
-            if stream.read(len(MAGIC)) != MAGIC:
-                raise Error(f"{path} is not an ELF file. Pass the .elf that your linker wrote.")
-            data = MAGIC + stream.read()
-    except OSError as error:
-        raise Error(f"cannot read {path}: {error.strerror}. Check the path.") from error
+    with reading(path) as stream:
+        if stream.read(len(MAGIC)) != MAGIC:
+            raise Error(f"{path} is not an ELF file. Pass the .elf that your linker wrote.")
+        data = MAGIC + stream.read()
     with _parse(path, data) as file:
         if file["e_machine"] != "EM_ARM" or not file.little_endian:
             raise Error(

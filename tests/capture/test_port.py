@@ -5,7 +5,6 @@ import resource
 import signal
 import subprocess
 import threading
-import time
 
 import pytest
 
@@ -15,16 +14,10 @@ from nam_prof.analysis.stream import Selection, Stream
 from nam_prof.jobs import running
 from nam_prof.wire.capture_file import Ending, Writer
 from support import cli, frames
+from support.ports import wait_for
 from support.scenarios import finished, run_blocks, scenarios, three_windows, warning
 
 HEADER_BYTES = 32
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def once_open(device, path, data):

@@ -1,7 +1,6 @@
 """The example's real stream gives its report over each kind of link."""
 
 import random
-import time
 
 import pytest
 
@@ -10,6 +9,7 @@ from builds import GATE
 from nam_prof.targets.qemu import QemuSource
 from support.cli import nam_prof
 from support.demo import demo_elf
+from support.ports import wait_for
 from support.swo import OVERFLOW, formatted, source_packet, written
 
 BLOCKS = 300
@@ -55,12 +55,6 @@ def test_a_byte_lost_from_a_tpiu_frame_is_shown_and_costs_no_totals(stream, repo
 
 
 def test_a_capture_goes_on_after_a_reset_renames_the_port(stream, plug_port, listing, tmp_path):
-    def wait_for(condition):
-        deadline = time.monotonic() + 60
-        while not condition():
-            assert time.monotonic() < deadline
-            time.sleep(0.01)
-
     file = tmp_path / "pedal.namprof"
     first = plug_port()
     listing.add(first.name)

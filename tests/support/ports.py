@@ -1,10 +1,18 @@
 """Serial ports that are pseudo-terminals, as fixtures."""
 
 import os
+import time
 
 import pytest
 from serial.tools import list_ports
 from serial.tools.list_ports_common import ListPortInfo
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
 class Listing(list):

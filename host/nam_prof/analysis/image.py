@@ -1,9 +1,8 @@
 """Whether an ELF file is the firmware that a capture came from."""
 
-import zlib
-
 from nam_prof.elf import Elf
 from nam_prof.profile import Image
+from nam_prof.wire.records import crc
 
 _LARGEST_BYTES = 1 << 20  # the firmware sums up no more
 _GAP_FILLS = (b"\x00", b"\xff")  # what objcopy pads with, and erased flash
@@ -11,13 +10,8 @@ _GAP_FILLS = (b"\x00", b"\xff")  # what objcopy pads with, and erased flash
 
 def is_image_of(elf: Elf, image: Image) -> bool:
     return image.size <= _LARGEST_BYTES and any(
-        _crc(_memory(elf, image, fill)) == image.crc for fill in _GAP_FILLS
+        crc(_memory(elf, image, fill)) == image.crc for fill in _GAP_FILLS
     )
-
-
-def _crc(data: bytearray) -> int:
-    """The firmware's CRC-32 starts from 0 and is not inverted."""
-    return zlib.crc32(data, 0xFFFFFFFF) ^ 0xFFFFFFFF
 
 
 def _memory(elf: Elf, image: Image, fill: bytes) -> bytearray:

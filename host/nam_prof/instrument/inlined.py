@@ -1,7 +1,6 @@
 """What DWARF says was inlined. Such a copy has no entry to take over, and goes untimed."""
 
 import zlib
-from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -10,21 +9,13 @@ from nam_prof.analysis.dwarf import units
 from nam_prof.analysis.function_names import short_name
 from nam_prof.instrument.program import Function, Program
 
-_MOST_REFERENCES = 8
-
 
 def inlined_into(program: Program, is_wanted: Callable[[str], bool]) -> dict[str, list[str]]:
     """For each wanted function with inlined copies, by name, the functions that hold them."""
     with program.elf.parser() as file:
-        sections = {
-            section.name.removeprefix(".debug_"): section
-            for section in file.iter_sections()
-            if section.name.startswith(".debug_")
-        }
         hosts: dict[str, dict[str, None]] = defaultdict(dict)
         try:
-            contents = defaultdict(bytes, {name: s.data() for name, s in sections.items()})
-            for symbol, host in _copies(program, list(units.read_units(contents))):
+            for symbol, host in _copies(program, list(units.read_units(file))):
                 if is_wanted(symbol):
                     hosts[short_name(symbol)][host.name] = None
         except (LookupError, ValueError, ArithmeticError, zlib.error):
@@ -39,17 +30,10 @@ def _copies(program: Program, all_units: list[units.Unit]) -> Iterator[tuple[str
     def declaration(at: int) -> tuple[int, str]:
         """Where the references from an entry end, and the best name on the way."""
         mangled = plain = ""
-        for _ in range(_MOST_REFERENCES):
-            entry = all_units[bisect_right(all_units, at, key=lambda u: u.start) - 1].entry(at)
-            mangled = (
-                mangled or entry.text(units.LINKAGE_NAME) or entry.text(units.MIPS_LINKAGE_NAME)
-            )
-            plain = plain or entry.text(units.NAME)
-            further = entry.reference(units.ABSTRACT_ORIGIN) or entry.reference(units.SPECIFICATION)
-            if further is None:
-                break
-            at = further
-        return at, mangled or plain
+        for link in units.lineage(all_units, units.entry_at(all_units, at)):
+            mangled = mangled or link.linkage_name
+            plain = plain or link.text(units.NAME)
+        return link.at, mangled or plain
 
     copies: dict[tuple[int, Function], None] = {}
     # In an unnamed namespace, GCC records no full name. An out-of-line copy's symbol has it.

@@ -5,7 +5,7 @@ import struct
 from dataclasses import dataclass
 
 from nam_prof.elf import Elf
-from nam_prof.instrument.thumb import THUMB_BIT
+from nam_prof.thumb import THUMB_BIT
 
 _MAPPING_SYMBOL = re.compile(rb"\$([td])[.\0]")
 _LIBRARY_FILE = re.compile(rb"([^\0]*[/\\])?nam_prof_\w+\.c\0")

@@ -9,6 +9,7 @@ from nam_prof.analysis.recording import Recording
 from nam_prof.analysis.run import Stretch
 from nam_prof.analysis.stream import Selection
 from nam_prof.errors import Error
+from nam_prof.files import reading
 from nam_prof.profile import Profile
 from nam_prof.wire.capture_file import Ending, read_header
 
@@ -35,17 +36,12 @@ def load(
         raise Error(f"there is no run {run!r}. Give --run a number from 1, or 'all'.")
     path = Path(path)
     recording = Recording(str(path), Selection(run, stretch))
-    try:
-        with path.open("rb") as stream:
-            ending, data = read_header(stream, path)
-            if data.startswith(_ELF_MAGIC):
-                raise Error(
-                    f"{path} is an ELF file, not a capture. Make one with `nam-prof capture`."
-                )
-            while data := data + stream.read(_CHUNK_BYTES):
-                recording.feed(data)
-                data = b""
-    except OSError as error:
-        raise Error(f"cannot read {path}: {error.strerror}. Check the path.") from error
+    with reading(path) as stream:
+        ending, data = read_header(stream, path)
+        if data.startswith(_ELF_MAGIC):
+            raise Error(f"{path} is an ELF file, not a capture. Make one with `nam-prof capture`.")
+        while data := data + stream.read(_CHUNK_BYTES):
+            recording.feed(data)
+            data = b""
     recording.finish()
     return recording.profile(ending or Ending())

@@ -3,11 +3,11 @@
 import os
 from collections.abc import Callable, Iterable
 from numbers import Integral
-from pathlib import Path
 from typing import TypeVar
 
 from nam_prof import elf
 from nam_prof.errors import Error
+from nam_prof.files import reading
 from nam_prof.memory.estimate import DEFAULT_BUFFER_SIZE, MAX_BUFFER_SIZE, ModelMemory, estimate
 from nam_prof.memory.fields import MAX_FILE_BYTES
 from nam_prof.memory.firmware import FirmwareMemory, measure_firmware
@@ -58,11 +58,8 @@ def _buffer_sizes(given: int | Iterable[int]) -> list[int]:
 
 def _read(path: str | os.PathLike[str], limit_bytes: int) -> bytes:
     """At most one byte over the limit: enough for a parser to refuse it."""
-    try:
-        with Path(path).open("rb") as stream:
-            return stream.read(limit_bytes + 1)
-    except OSError as error:
-        raise Error(f"cannot read {path}: {error.strerror}. Check the path.") from error
+    with reading(path) as stream:
+        return stream.read(limit_bytes + 1)
 
 
 def _parse(path: str | os.PathLike[str], data: bytes, parser: Callable[[bytes], Parsed]) -> Parsed:

@@ -12,6 +12,7 @@ from nam_prof.analysis.overhead import Overhead, between_captures
 from nam_prof.clock import Unit
 from nam_prof.elf import MAGIC, Elf, Symbol, read_elf
 from nam_prof.errors import Error
+from nam_prof.files import reading
 from nam_prof.jobs.load import load
 from nam_prof.jobs.machines import check_choice, open_machine
 from nam_prof.targets.calls import watch
@@ -80,11 +81,8 @@ def overhead(
 
 
 def _is_elf(path: Path) -> bool:
-    try:
-        with path.open("rb") as file:
-            return file.read(len(MAGIC)) == MAGIC
-    except OSError as error:
-        raise Error(f"cannot read {path}: {error.strerror}. Check the path.") from error
+    with reading(path) as file:
+        return file.read(len(MAGIC)) == MAGIC
 
 
 def _has_library(elf: Elf) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from nam_prof.analysis.breakdown import NO_CATEGORY
 from nam_prof.analysis.figures import figures, verdict
 from nam_prof.analysis.items import families
 from nam_prof.analysis.samples import Attribution
@@ -85,7 +86,7 @@ def _excesses(profile: Profile) -> list[_Excess]:
     means = {category.name: category.self / blocks.count for category in profile.categories}
     rows = [_Excess(name, time, means.get(name, 0)) for name, time in worst.categories.items()]
     outside = max(worst.duration - sum(worst.categories.values()), 0)
-    rows.append(_Excess("(no category)", outside, blocks.uncategorised / blocks.count))
+    rows.append(_Excess(NO_CATEGORY, outside, blocks.uncategorised / blocks.count))
     noise = worst.duration / 200
     rows.sort(key=lambda row: (max(row.worst - row.mean, noise), row.worst), reverse=True)
     return rows[:_MAX_WORST_ROWS]

@@ -11,6 +11,7 @@ from intelhex import IntelHex, IntelHexError
 
 from nam_prof import elf
 from nam_prof.errors import Error
+from nam_prof.files import reading
 
 ERASED = b"\xff"
 _ADDRESS_SPACE_BYTES = 1 << 32
@@ -107,11 +108,8 @@ def read_image(path: str | os.PathLike[str], address: int | None = None) -> Imag
 
 
 def _contents(path: Path) -> bytes:
-    try:
-        with path.open("rb") as stream:
-            data = stream.read(_MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise Error(f"cannot read {path}: {error.strerror}. Check the path.") from error
+    with reading(path) as stream:
+        data = stream.read(_MAX_FILE_BYTES + 1)
     if len(data) > _MAX_FILE_BYTES:
         raise Error(
             f"{path} is over {_MAX_FILE_BYTES >> 20} MiB, more than any flash. A BIN grows so "

@@ -13,7 +13,6 @@ from nam_prof import toolchain
 from nam_prof.elf import Elf
 from nam_prof.errors import Error
 
-PROGRAM = "qemu-system-arm"
 BOARD = "mps2-an500"
 RAM = (range(0x40_0000), range(0x2000_0000, 0x2040_0000), range(0x6000_0000, 0x6100_0000))
 
@@ -66,7 +65,7 @@ class QemuProcess:
 
     def __init__(self, elf: Elf) -> None:
         _check_fit(elf)
-        program = toolchain.find(PROGRAM)
+        program = toolchain.find(toolchain.QEMU)
         folder = Path(tempfile.mkdtemp(prefix="nam-prof-qemu-"))
         self.uart_path = folder / "uart.bin"
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
@@ -105,7 +104,9 @@ class QemuProcess:
                 return server.accept()[0]
             except TimeoutError:
                 continue
-        raise Error(f"{PROGRAM} did not start: {self.last_words()}. It must be version 6 or later.")
+        raise Error(
+            f"{toolchain.QEMU} did not start: {self.last_words()}. It must be version 6 or later."
+        )
 
     def log(self) -> str:
         """What QEMU itself has printed."""

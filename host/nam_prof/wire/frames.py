@@ -1,6 +1,5 @@
 """Finds the whole, undamaged frames in a stream of bytes."""
 
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -14,9 +13,6 @@ from nam_prof.wire.records import HEADER_BYTES, SYNC, Kind, Rows
 Offsets = NDArray[np.intp]
 
 _SMALLEST_FRAME_BYTES = HEADER_BYTES + 4 + records.CRC_BYTES
-
-# zlib inverts the CRC's register on the way in and out. This is how it spells 0.
-_ZERO = 0xFFFFFFFF
 
 
 @dataclass(frozen=True)
@@ -132,11 +128,11 @@ def _intact(data: bytes, starts: Offsets, ends: Offsets) -> NDArray[np.bool_]:
     view = memoryview(data)
     intact = np.zeros(len(starts), np.bool_)
     for first, stop in _trains(starts, ends):
-        if zlib.crc32(view[starts[first] : ends[stop - 1]], _ZERO) == _ZERO:
+        if records.crc(view[starts[first] : ends[stop - 1]]) == 0:
             intact[first:stop] = True
         elif stop - first > 1:
             each = zip(starts[first:stop].tolist(), ends[first:stop].tolist(), strict=True)
-            intact[first:stop] = [zlib.crc32(view[a:b], _ZERO) == _ZERO for a, b in each]
+            intact[first:stop] = [records.crc(view[a:b]) == 0 for a, b in each]
     return intact
 
 

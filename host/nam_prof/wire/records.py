@@ -1,5 +1,6 @@
 """Every record of the stream, defined once. docs/wire-format.md says what the fields mean."""
 
+import zlib
 from enum import IntEnum, IntFlag
 
 import numpy as np
@@ -159,6 +160,11 @@ def _dtype(record: Struct) -> np.dtype[np.void]:
 HEADER_DTYPE = _dtype(HEADER)
 HEADER_BYTES = HEADER_DTYPE.itemsize
 DTYPES = {kind: _dtype(record) for kind, record in ROWS.items()}
+
+
+def crc(data: bytes | bytearray | memoryview) -> int:
+    """The firmware's CRC-32, which starts from 0 and is not inverted as zlib's is."""
+    return zlib.crc32(data, 0xFFFFFFFF) ^ 0xFFFFFFFF
 
 
 def gather(data: bytes, offsets: NDArray[np.intp], dtype: np.dtype[np.void]) -> Rows:

@@ -1,7 +1,7 @@
 """From addresses to the chains of inlined calls that they lie in."""
 
 import zlib
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -10,19 +10,6 @@ from nam_prof.analysis.dwarf.lines import LineTable
 from nam_prof.analysis.dwarf.units import Entry, Range, Unit
 from nam_prof.demangle import demangle
 from nam_prof.elf import Elf
-
-_SECTIONS = (
-    "info",
-    "abbrev",
-    "str",
-    "line",
-    "line_str",
-    "ranges",
-    "rnglists",
-    "addr",
-    "str_offsets",
-)
-_MOST_REFERENCES = 8  # a real chain has three: a copy, its origin, and that one's declaration
 
 
 @dataclass(frozen=True)
@@ -41,10 +28,8 @@ class UnreadableError(Exception):
 def find_frames(elf: Elf, addresses: Iterable[int]) -> dict[int, tuple[Frame, ...]]:
     """For each address that has DWARF: its function, then each that is inlined in the last."""
     with elf.parser() as file:
-        present = {name: file.get_section_by_name(f".debug_{name}") for name in _SECTIONS}
         try:
-            sections = {name: found.data() if found else b"" for name, found in present.items()}
-            return _Finder(elf, list(units.read_units(sections))).find(addresses)
+            return _Finder(elf, list(units.read_units(file))).find(addresses)
         except (LookupError, ValueError, ArithmeticError, RecursionError, zlib.error) as error:
             raise UnreadableError from error
 
@@ -109,15 +94,11 @@ class _Finder:
 
     def _name(self, entry: Entry) -> str:
         plain = ""
-        for _ in range(_MOST_REFERENCES):
-            mangled = entry.text(units.LINKAGE_NAME) or entry.text(units.MIPS_LINKAGE_NAME)
+        for link in units.lineage(self._units, entry):
+            mangled = link.linkage_name
             if demangle(mangled) != mangled:
                 return mangled
-            plain = plain or entry.text(units.NAME)
-            at = entry.reference(units.ABSTRACT_ORIGIN) or entry.reference(units.SPECIFICATION)
-            if at is None:
-                break
-            entry = self._units[bisect_right(self._units, at, key=lambda u: u.start) - 1].entry(at)
+            plain = plain or link.text(units.NAME)
         return plain
 
 

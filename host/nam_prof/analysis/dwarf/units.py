@@ -1,8 +1,11 @@
 """Compilation units and their entries (2.17 and 7.5)."""
 
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+
+from elftools.elf.elffile import ELFFile
 
 from nam_prof.analysis.dwarf import values
 from nam_prof.analysis.dwarf.values import ADDRESS_BYTES, OFFSET_BYTES, Cursor, Sections
@@ -16,6 +19,18 @@ _STR_OFFSETS_BASE, _ADDR_BASE, _RNGLISTS_BASE = 0x72, 0x73, 0x74
 
 _FURTHER_HEADER_BYTES = {2: 12, 4: 8, 5: 8, 6: 12}  # of type, skeleton and split units
 _BASE_SELECTOR = 0xFFFFFFFF
+_SECTIONS = (
+    "info",
+    "abbrev",
+    "str",
+    "line",
+    "line_str",
+    "ranges",
+    "rnglists",
+    "addr",
+    "str_offsets",
+)
+_MOST_REFERENCES = 8  # a real chain has three: a copy, its origin, and that one's declaration
 
 Range = tuple[int, int]
 
@@ -35,6 +50,7 @@ class _Abbreviation:
 @dataclass(frozen=True)
 class Entry:
     unit: "Unit"
+    at: int
     tag: int
     attributes: dict[int, tuple[int, int]]  # form and value
 
@@ -48,6 +64,10 @@ class Entry:
         if form in values.STRING_INDICES:
             form, value = values.STRP, self.unit.indexed("str_offsets", _STR_OFFSETS_BASE, value)
         return values.string(self.unit.sections, self.unit.sections["info"], form, value)
+
+    @property
+    def linkage_name(self) -> str:
+        return self.text(LINKAGE_NAME) or self.text(MIPS_LINKAGE_NAME)
 
     def reference(self, name: int) -> int | None:
         """Where the entry that an attribute refers to is, unless that is in another file."""
@@ -101,7 +121,7 @@ class Unit:
         attributes = {
             name: (form, implicit + cursor.value(form)) for name, form, implicit in kind.attributes
         }
-        return Entry(self, kind.tag, attributes)
+        return Entry(self, at, kind.tag, attributes)
 
     def code_entries(self, *, within_types: bool) -> Iterator[tuple[int, int, int]]:
         """Each function and inlined call that has code: how many enclose it, its tag and place.
@@ -202,7 +222,23 @@ def _abbreviation(cursor: Cursor) -> _Abbreviation:
     )
 
 
-def read_units(sections: Sections) -> Iterator[Unit]:
+def lineage(all_units: Sequence[Unit], entry: Entry) -> Iterator[Entry]:
+    """The entry, and then each that it is a copy or the definition of."""
+    yield entry
+    for _ in range(_MOST_REFERENCES - 1):
+        at = entry.reference(ABSTRACT_ORIGIN) or entry.reference(SPECIFICATION)
+        if at is None:
+            return
+        yield (entry := entry_at(all_units, at))
+
+
+def entry_at(all_units: Sequence[Unit], at: int) -> Entry:
+    return all_units[bisect_right(all_units, at, key=lambda unit: unit.start) - 1].entry(at)
+
+
+def read_units(file: ELFFile) -> Iterator[Unit]:
+    present = {name: file.get_section_by_name(f".debug_{name}") for name in _SECTIONS}
+    sections = {name: found.data() if found else b"" for name, found in present.items()}
     at = 0
     while at < len(sections["info"]):
         unit = Unit(sections, at)

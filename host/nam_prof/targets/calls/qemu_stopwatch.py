@@ -11,6 +11,7 @@ from nam_prof.targets.calls.functions import branches
 from nam_prof.targets.calls.stopwatch import BX_LR, Start, Stopwatch, Timing
 from nam_prof.targets.core_state import read_word
 from nam_prof.targets.qemu_process import RAM
+from nam_prof.thumb import REACH_BYTES, encode_branch
 
 # QEMU slows down on a page that has a breakpoint, or both code and data. Pages are 1 KiB.
 _PAGE_BYTES = 0x400
@@ -21,7 +22,6 @@ _LEAST_SPARE_BYTES = 1 << 20
 
 # The FPGA's 100 Hz counter stands just before its 25 MHz one, and tells how often that wrapped.
 _TICKS_PER_SLOW_TICK = 250_000
-_BRANCH_REACH = 1 << 24
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ class QemuStopwatch(Stopwatch):
         """Whether a branch fits in the function, reaches the stub and outlasts start-up."""
         return (
             function.size >= 4
-            and abs(self._base - function.address) < _BRANCH_REACH
+            and abs(self._base - function.address) < REACH_BYTES
             and any(
                 0 <= function.address - segment.load_address < len(segment.data)
                 and segment.load_address == segment.address
@@ -190,9 +190,6 @@ def _script(start: Start, address: int) -> bytes:
 
 
 def _branch(address: int, target: int, *, link: bool) -> bytes:
-    """B.W or BL (Armv7-M ARM, A7.7.12 and A7.7.18)."""
-    offset = target - (address + 4)
-    sign, i1, i2 = (offset >> bit & 1 for bit in (24, 23, 22))
-    first = 0xF000 | sign << 10 | offset >> 12 & 0x3FF
-    second = 0x9000 | link << 14 | (1 ^ i1 ^ sign) << 13 | (1 ^ i2 ^ sign) << 11
-    return struct.pack("<2H", first, second | offset >> 1 & 0x7FF)
+    code = encode_branch(address, target, call=link)
+    assert code, "`can_intercept` allows only what is within reach"
+    return code

@@ -8,7 +8,7 @@ LR, PC = 14, 15
 THUMB_BIT = 1
 ALWAYS = 14
 _NOP = 0xBF00
-_REACH_BYTES = 1 << 24  # of B.W and BL
+REACH_BYTES = 1 << 24  # of B.W and BL
 _CONDITIONAL_REACH_BYTES = 1 << 20
 _LITERAL_REACH_BYTES = 1020  # of VLDR and LDRD
 
@@ -72,7 +72,7 @@ def encode_branch(
 ) -> bytes | None:
     """B.W or BL, or None if the target is out of its reach."""
     offset = target - address - 4
-    reach = _REACH_BYTES if condition == ALWAYS else _CONDITIONAL_REACH_BYTES
+    reach = REACH_BYTES if condition == ALWAYS else _CONDITIONAL_REACH_BYTES
     if not -reach <= offset < reach:
         return None
     sign = int(offset < 0)
