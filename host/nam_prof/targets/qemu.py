@@ -20,7 +20,7 @@ _READ_BYTES = 1 << 16
 
 
 class QemuSource(Source):
-    """The core is never stopped while all is well, so every run gives the same bytes."""
+    """The core is never stopped while all is well, since a stop would move its clock."""
 
     def __init__(self, elf_path: str | os.PathLike[str]) -> None:
         self._elf = read_elf(elf_path)

@@ -24,8 +24,11 @@ int main(void)
     NAM_PROF_INIT(board_clock_hz(), 1000000);
     board_start_audio(audio, 1000);
     while (blocks < BLOCKS) {
-        if (!board_pump()) {
-            board_idle();
+        /* Not WFI, from which QEMU now and then wakes late. */
+        const uint32_t seen = blocks;
+        while (board_pump()) {
+        }
+        while (blocks == seen) {
         }
     }
     ENDING;

@@ -107,7 +107,9 @@ KEPT int print_times(void)
     board_start_audio(tick, 7);
     while (ticks < 3000) {
         UART0->data = (uint8_t)COUNTER;
-        board_idle();
+        /* Not WFI, from which QEMU now and then wakes late. */
+        for (const uint32_t seen = ticks; ticks == seen;) {
+        }
     }
     return 0;
 }
